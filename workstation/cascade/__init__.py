@@ -1,0 +1,1 @@
+"""Cascade windows and the segments made of them."""

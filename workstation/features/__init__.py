@@ -1,0 +1,1 @@
+"""Descriptors of an image or a lesion."""

@@ -1,0 +1,1 @@
+"""PDF, DICOM, CSV and JSON out."""
