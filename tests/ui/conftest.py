@@ -1,0 +1,39 @@
+import threading
+
+import pytest
+from PySide6.QtCore import QEvent
+
+from workstation.ui import tasks
+from workstation.ui.context import Context
+from workstation.ui.theme import apply_theme
+
+
+@pytest.fixture(autouse=True)
+def nothing_leaks(qapp, home):
+    """Fails a test that leaves a thread running or a window open."""
+    apply_theme(qapp)
+    before = set(threading.enumerate())
+    yield
+    tasks.close_all()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    widgets = [widget for widget in qapp.topLevelWidgets() if widget.isVisible()]
+    for widget in widgets:
+        widget.close()
+    started = set(threading.enumerate()) - before
+    threads = [thread for thread in started if thread.name != "tqdm_monitor"]
+    for thread in threads:
+        thread.join(10)
+    assert not widgets, "windows left open"
+    assert not [thread.name for thread in threads if thread.is_alive()], "threads left running"
+
+
+@pytest.fixture
+def context(qapp, home):
+    from workstation.records.database import Database
+
+    with Database(home) as database:
+        made = Context(database)
+        made.messages = []
+        made.said.connect(lambda text, level: made.messages.append((text, level)))
+        yield made
+        tasks.close_all()
