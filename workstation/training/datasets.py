@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from workstation.domain.analysis import Label
 from workstation.domain.errors import WorkstationError
 from workstation.training.tables import Row, read_table
@@ -73,3 +76,11 @@ def _case(root: Path, row: Row, lesions: Mapping[str, list[Lesion]]) -> Case:
     label = Label(cells["label"])
     path = root / cells["file"]
     return Case(path, cells["group"], label, cells["fold"], duplicate, boxes, cells, root.name)
+
+
+def read_mask(path: Path) -> np.ndarray:
+    content = np.fromfile(path, np.uint8)
+    mask = cv2.imdecode(content, cv2.IMREAD_GRAYSCALE) if content.size else None
+    if mask is None:
+        raise WorkstationError(f"{path}: this mask is not an image")
+    return mask > 0
