@@ -71,6 +71,7 @@ class ImageInfo:
     spacing: Spacing | None = None
     regions: tuple[ScanRegion, ...] = ()
     hanging: Orientation = Orientation()  # stored pixels to the conventional display
+    directions: str = ""  # Patient Orientation of the stored pixels, as in "P\FL"
     for_processing: bool = False
     lossy: bool = False
     technique: str = ""
