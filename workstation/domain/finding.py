@@ -49,7 +49,13 @@ class Finding:
     suggested: Mapping[str, str] = field(default_factory=dict)
     decision: Decision | None = None  # the latest
     details: Details = field(default_factory=Details)
+    agreed_score: float | None = None  # the raised score, where another view shows the same lesion
+    edited: bool = False  # the reader changed the outline
 
     @property
     def verdict(self) -> Verdict:
         return self.decision.verdict if self.decision else Verdict.UNDECIDED
+
+    @property
+    def counts_as_mark(self) -> bool:
+        return self.marked or self.verdict == Verdict.ACCEPTED
