@@ -1,11 +1,13 @@
 """What the DIMSE client and the receiver share."""
 
 import logging
+import socket
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from pydicom import Dataset, uid
-from pynetdicom import AE, _config, evt
+from pynetdicom import AE, Association, _config, evt
 from pynetdicom.events import Event
 
 from workstation.pacs import spool
@@ -43,6 +45,13 @@ def application_entity(title: str) -> AE:
     entity.acse_timeout = entity.dimse_timeout = entity.network_timeout = TIMEOUT_S
     entity.maximum_pdu_size = 1 << 20  # each PDU costs a trip through Python
     return entity
+
+
+def hang_up(link: Association) -> None:
+    """Unlike an A-ABORT, this does not wait for a peer that has stopped answering."""
+    if (transport := link.dul.socket) and (connection := transport.socket):
+        with suppress(OSError):
+            socket.socket.shutdown(connection, socket.SHUT_RDWR)  # beneath TLS
 
 
 def _time_out_reads(event: Event) -> None:

@@ -82,9 +82,13 @@ class DimseClient:
     def __init__(self, server: Server, ae_title: str) -> None:
         self._server = server
         self._entity = association.application_entity(ae_title)
+        self._link: Association | None = None
+        self._aborted = False
 
     def abort(self) -> None:
-        self._entity.shutdown()
+        self._aborted = True
+        if self._link:
+            association.hang_up(self._link)
 
     def echo(self) -> None:
         with self._associate([build_context(_VERIFICATION)]) as link:
@@ -165,7 +169,7 @@ class DimseClient:
 
     def _category(self, status: Dataset) -> str:
         if "Status" not in status:
-            raise self._lost()
+            raise self._server.lost()
         return code_to_category(status.Status)
 
     def _check(self, status: Dataset, what: str) -> str:
@@ -176,8 +180,10 @@ class DimseClient:
             raise NetworkError(f"{name} did not complete {what} (status {status.Status:04X}).")
         return category
 
-    def _lost(self) -> NetworkError:
-        return NetworkError(f"The connection to {self._server.name} was lost.")
+    def _opened(self, event: evt.Event) -> None:
+        self._link = event.assoc
+        if self._aborted:
+            self.abort()
 
     @contextmanager
     def _associate(
@@ -193,7 +199,7 @@ class DimseClient:
             was_up = link.is_established
             link.abort()
             if isinstance(error, RuntimeError) and not was_up:  # pynetdicom's way to say so
-                raise self._lost() from error
+                raise self._server.lost() from error
             raise
         link.release()
 
@@ -220,7 +226,7 @@ class DimseClient:
                 max_pdu=self._entity.maximum_pdu_size,
                 ext_neg=negotiation,
                 tls_args=(client_context(server.tls), host) if server.encrypted else None,
-                evt_handlers=[*association.GUARDS, *handlers],
+                evt_handlers=[*association.GUARDS, (evt.EVT_CONN_OPEN, self._opened), *handlers],
             )
         except OSError as error:
             raise explain_failure(server) from error
@@ -234,5 +240,5 @@ class DimseClient:
             link.release()
             raise NetworkError(f"{server.name} does not offer the {uid.UID(service).name}.")
         if not link.is_established:
-            raise explain_failure(server)
+            raise server.lost() if self._aborted else explain_failure(server)
         return link

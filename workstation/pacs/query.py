@@ -53,7 +53,7 @@ class Query:
 @dataclass(frozen=True)
 class RemoteStudy:
     uid: str
-    patient: Patient = Patient()
+    patient: Patient
     date: datetime.date | None = None
     description: str = ""
     accession: str = ""

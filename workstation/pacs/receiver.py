@@ -42,7 +42,7 @@ class Receiver:
         self._delivered: set[object] = set()
         self.address = f"{receiving.bind}:{receiving.port}"
         if not receiving.callers:  # to pynetdicom an empty list means everyone
-            raise NetworkError("The receiver has no listed callers.")
+            raise NetworkError("List at least one caller: the receiver accepts no others.")
         self._entity = entity = association.application_entity(settings.ae_title)
         entity.require_called_aet = True
         entity.require_calling_aet = [title for title, _ in receiving.allowed]
@@ -66,7 +66,9 @@ class Receiver:
             raise NetworkError(f"Cannot listen on {self.address}: {error.strerror}.") from error
 
     def stop(self) -> None:
-        self._entity.shutdown()
+        self._server.shutdown()
+        for link in self._entity.active_associations:
+            association.hang_up(link)
 
     def _check_caller(self, event: Event) -> None:
         caller = event.assoc.requestor

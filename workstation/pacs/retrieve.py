@@ -23,6 +23,10 @@ class Unfinished:
     error: str = "It was interrupted."
     arrived: int = 0
 
+    @property
+    def state(self) -> str:
+        return f"Not filed, {self.arrived} of {self.expected} files retrieved. {self.error}"
+
 
 def retrieve(
     client: Client,

@@ -27,6 +27,28 @@ class Protocol(StrEnum):
         return "DICOMweb" if self is Protocol.WEB else f"DICOM, retrieve by {self.value.upper()}"
 
 
+def _check_ae_title(title: str) -> None:
+    if not re.fullmatch(r"[ -\[\]-~]{1,16}", title) or title != title.strip():
+        raise WorkstationError(
+            f"“{title}” is not an AE title: 1 to 16 ASCII characters, without a backslash."
+        )
+
+
+def _ip(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        raise WorkstationError(f"“{text}” is not an IP address.") from None
+    return getattr(address, "ipv4_mapped", None) or address
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or _ip(host).is_loopback
+    except WorkstationError:
+        return False
+
+
 @dataclass(frozen=True)
 class Tls:
     """Paths of PEM files. There is no way to turn verification off."""
@@ -56,6 +78,9 @@ class Server:
             raise WorkstationError("With TLS, a DICOMweb address starts with https://.")
         if self.user and not self.encrypted and not _is_loopback(host):
             raise WorkstationError("A password is only sent over TLS. Turn TLS on, or use https.")
+
+    def lost(self) -> NetworkError:
+        return NetworkError(f"The connection to {self.name} was lost.")
 
     @property
     def encrypted(self) -> bool:
@@ -145,25 +170,3 @@ class NetworkSettings:
     def including(self, server: Server) -> "NetworkSettings":
         servers = sorted([*self.without(server.name).servers, server], key=lambda one: one.name)
         return replace(self, servers=tuple(servers))
-
-
-def _check_ae_title(title: str) -> None:
-    if not re.fullmatch(r"[ -\[\]-~]{1,16}", title) or title != title.strip():
-        raise WorkstationError(
-            f"“{title}” is not an AE title: 1 to 16 ASCII characters, without a backslash."
-        )
-
-
-def _ip(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
-    try:
-        address = ipaddress.ip_address(text)
-    except ValueError:
-        raise WorkstationError(f"“{text}” is not an IP address.") from None
-    return getattr(address, "ipv4_mapped", None) or address
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or _ip(host).is_loopback
-    except WorkstationError:
-        return False

@@ -1,12 +1,17 @@
 """A PACS over DICOMweb: QIDO-RS, WADO-RS and STOW-RS."""
 
 import logging
+import queue
+import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from http import HTTPStatus
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from urllib.parse import unquote
 
 import requests
 from dicomweb_client import DICOMwebClient
@@ -23,13 +28,30 @@ logging.getLogger("dicomweb_client").propagate = False  # it logs URLs, which na
 logging.getLogger("dicomweb_client").addHandler(logging.NullHandler())
 logging.getLogger("urllib3").setLevel(logging.ERROR)
 
+_ESCAPED = re.compile(r"[^-\w.~*?/':@]+", re.ASCII)
+Answer = TypeVar("Answer")
 _FILE_REFUSED = (HTTPStatus.CONFLICT, HTTPStatus.UNSUPPORTED_MEDIA_TYPE, HTTPStatus.BAD_REQUEST)
+
+
+def _fits(text: str, pattern: str) -> bool:
+    return fnmatchcase(text.casefold(), pattern.casefold().replace("[", "[[]"))
+
+
+class _Session(requests.Session):
+    """Escapes only what a URL requires: some servers take `%2A` for text, not a wildcard."""
+
+    def prepare_request(self, request: requests.Request) -> requests.PreparedRequest:
+        path, mark, query = str(request.url).partition("?")
+        request.url = path + mark + re.sub("%(2A|3F|2F|27|3A|40)", lambda m: unquote(m[0]), query)
+        return super().prepare_request(request)
 
 
 class WebClient:
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._session = session = requests.Session()
+        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._aborted = False
+        session = _Session()
         session.trust_env = False  # no proxy, .netrc or authority that the user did not set here
         session.hooks["response"].append(self._check_response)
         if server.encrypted:
@@ -46,49 +68,57 @@ class WebClient:
         self._web.set_http_retry_params(max_attempts=1, retriable_error_codes=())
 
     def abort(self) -> None:
-        self._session.close()
+        self._aborted = True
+        self._answers.put(self._server.lost())
 
     def echo(self) -> None:
-        with self._talking():
-            self._web.search_for_studies(limit=1)
+        self._search(self._web.search_for_studies, limit=1)
 
     def find(self, query: Query) -> list[RemoteStudy]:
-        with self._talking():
-            matches = self._web.search_for_studies(
-                limit=MOST_STUDIES + 1, fields=STUDY_FIELDS, search_filters=query.filters()
-            )
-            return [RemoteStudy.of(Dataset.from_json(match)) for match in matches]
+        filters = query.filters()
+        matches = self._studies(filters)
+        escaped = {key: value for key, value in filters.items() if _ESCAPED.search(value)}
+        if escaped and not matches:
+            # Debian's Orthanc 1.10 decodes no escape and would have us believe that "Müller" is
+            # not there. Ask with wildcards in their place, and match here.
+            rough = {key: _ESCAPED.sub("*", value) for key, value in escaped.items()}
+            matches = [
+                match
+                for match in self._studies(filters | rough)
+                if all(_fits(text_of(match, key), value) for key, value in escaped.items())
+            ]
+        return [RemoteStudy.of(match) for match in matches]
+
+    def _studies(self, filters: dict[str, str]) -> list[Dataset]:
+        search = self._web.search_for_studies
+        return self._search(
+            search, limit=MOST_STUDIES + 1, fields=STUDY_FIELDS, search_filters=filters
+        )
 
     def instances(self, study_uid: str) -> list[Instance]:
         keywords = ("SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID")
         found: dict[Instance, None] = {}
-        with self._talking():
-            while True:  # servers answer in pages, and some ignore the offset
-                known = len(found)
-                for match in self._web.search_for_instances(study_uid, offset=known or None):
-                    dataset = Dataset.from_json(match)
-                    found[Instance(*(text_of(dataset, keyword) for keyword in keywords))] = None
-                if len(found) == known:
-                    return list(found)
+        while True:  # servers answer in pages, and some ignore the offset
+            known = len(found)
+            page = self._search(self._web.search_for_instances, study_uid, offset=known or None)
+            found |= {Instance(*(text_of(match, key) for key in keywords)): None for match in page}
+            if len(found) == known:
+                return list(found)
 
     def fetch(
         self, study_uid: str, wanted: Sequence[Instance], folder: Path, tick: Callable[[], None]
     ) -> None:
-        for instance in wanted:
-            with self._talking():
-                dataset = self._web.retrieve_instance(study_uid, instance.series_uid, instance.uid)
-            if association.identity(dataset) != (study_uid, instance.uid):
+        for one in wanted:
+            dataset = self._ask(self._web.retrieve_instance, study_uid, one.series_uid, one.uid)
+            if association.identity(dataset) != (study_uid, one.uid):
                 raise NetworkError(f"{self._server.name} sent another file than was asked for.")
             dataset.save_as(encoded := BytesIO())
-            spool.write(spool.instance_file(folder, instance.uid), encoded.getvalue())
+            spool.write(spool.instance_file(folder, one.uid), encoded.getvalue())
             tick()
 
     def store(self, files: Sequence[Path]) -> Iterator[tuple[Path, str]]:
         for file in files:
-            dataset = dcmread(file)
-            with self._talking():
-                refusal = self._stow(dataset)
-            yield file, refusal
+            yield file, self._ask(self._stow, dcmread(file))
 
     def _stow(self, dataset: Dataset) -> str:
         try:
@@ -98,11 +128,30 @@ class WebClient:
                 raise
             return f"HTTP {error.response.status_code}"
         # "200 OK" alone may come from a login page. Only the receipt counts.
-        stored = receipt.get("ReferencedSOPSequence") or []
-        confirmed = dataset.SOPInstanceUID in [
-            one.get("ReferencedSOPInstanceUID") for one in stored
-        ]
-        return "" if confirmed else "it did not confirm the storage"
+        items = receipt.get("ReferencedSOPSequence") or []
+        stored = [item.get("ReferencedSOPInstanceUID") for item in items]
+        return "" if dataset.SOPInstanceUID in stored else "it did not confirm the storage"
+
+    def _search(self, search: Callable[..., Any], *args: Any, **keys: Any) -> list[Dataset]:
+        return self._ask(lambda: [Dataset.from_json(match) for match in search(*args, **keys)])
+
+    def _ask(self, request: Callable[..., Answer], *args: Any) -> Answer:
+        """On a thread that `abort` can abandon, since `requests` cannot be interrupted."""
+
+        def work() -> None:
+            try:
+                with self._own_words():
+                    self._answers.put(request(*args))
+            except Exception as error:
+                self._answers.put(error)
+
+        if self._aborted:
+            raise self._server.lost()
+        threading.Thread(target=work, name="dicomweb", daemon=True).start()
+        answer = self._answers.get()
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
     def _check_response(self, response: requests.Response, **_: Any) -> None:
         name = self._server.name
@@ -111,11 +160,11 @@ class WebClient:
         # dicomweb-client would hand over the start of a file as a file.
         multipart = response.headers.get("Content-Type", "").lower().startswith("multipart/")
         if multipart and not response.content[-16:].rstrip().endswith(b"--"):
-            raise NetworkError(f"The connection to {name} was lost.")
+            raise self._server.lost()
 
     @contextmanager
-    def _talking(self) -> Iterator[None]:
-        """Errors in our own words: those of `requests` quote the URL."""
+    def _own_words(self) -> Iterator[None]:
+        """The errors of `requests` quote the URL, which names patients."""
         name = self._server.name
         try:
             yield
