@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 CURVES = "curves.jsonl"
+Curves = dict[str, dict[int, float]]
 
 
 def record(folder: Path, step: int, **values: float) -> None:
@@ -12,9 +13,9 @@ def record(folder: Path, step: int, **values: float) -> None:
         print(json.dumps(line), file=file)
 
 
-def read_curves(folder: Path) -> dict[str, dict[int, float]]:
+def read_curves(folder: Path) -> Curves:
     """Each curve's value by step. A step that a resumed run repeated counts once."""
-    curves: dict[str, dict[int, float]] = {}
+    curves: Curves = {}
     path = folder / CURVES
     for line in path.read_text(encoding="utf-8").splitlines() if path.exists() else []:
         values = json.loads(line)

@@ -31,6 +31,7 @@ class Outcome:
     marked_strays: int = 0
     dice: float | None = None
     marks: Sequence[Sequence[Sequence[float]]] = ()  # the outlines of marked candidates
+    boxes: Sequence[Sequence[float]] = ()  # each lesion's x, y, w, h
 
 
 class Estimate(NamedTuple):
@@ -61,6 +62,7 @@ def judge(case: Case, analysis: Analysis) -> Outcome:
         marked_strays=sum(bool(c.marked) for c in strays),
         dice=_dice(case.lesions, marks),
         marks=marks,
+        boxes=[(lesion.x, lesion.y, lesion.w, lesion.h) for lesion in case.lesions],
     )
 
 
@@ -93,51 +95,75 @@ def auc(positive: ArrayLike, scores: ArrayLike) -> float:
 def froc(outcomes: Sequence[Outcome], rates: Sequence[float]) -> list[float]:
     """The share of lesions found at each rate of false marks an image."""
     hits = np.array([hit for o in outcomes for hit in o.hits])
-    strays = np.sort([MISSED, *(stray for o in outcomes for stray in o.strays)])[::-1]
-    allowed = [min(int(rate * len(outcomes)), len(strays) - 1) for rate in rates]
-    return [float(np.mean(hits > strays[count])) for count in allowed]
+    strays = np.array([stray for o in outcomes for stray in o.strays])
+    return _found(hits, strays, len(outcomes), rates)
+
+
+def _found(
+    hits: np.ndarray, strays: np.ndarray, images: int, rates: Sequence[float]
+) -> list[float]:
+    falling = np.sort(np.append(strays, MISSED))[::-1]
+    return [float(np.mean(hits > falling[min(int(r * images), len(strays))])) for r in rates]
+
+
+class _Columns:
+    """The outcomes as arrays, so that a resample is only a count for each image."""
+
+    def __init__(self, outcomes: Sequence[Outcome]) -> None:
+        values: dict[str, list[Sequence[float]]] = {
+            "malignant": [[o.truth == "malignant"] for o in outcomes],
+            "called": [[o.label == "malignant"] for o in outcomes],
+            "answered": [[bool(o.label)] for o in outcomes],
+            "right": [[o.label == o.truth] for o in outcomes],
+            "score": [[o.score] for o in outcomes],
+            "hits": [o.hits for o in outcomes],
+            "marked_hits": [o.marked_hits for o in outcomes],
+            "strays": [o.strays for o in outcomes],
+            "marked_strays": [[o.marked_strays] for o in outcomes],
+            "dice": [[] if o.dice is None else [o.dice] for o in outcomes],
+        }
+        self._columns = {
+            name: (np.concatenate(rows), np.arange(len(rows)).repeat([len(row) for row in rows]))
+            for name, rows in values.items()
+        }
+
+    def figures(self, times: np.ndarray) -> dict[str, float]:
+        drawn = {name: flat.repeat(times[image]) for name, (flat, image) in self._columns.items()}
+        malignant, called = drawn["malignant"], drawn["called"]
+        out = {"answered": drawn["answered"].mean(), "accuracy": drawn["right"].mean()}
+        if malignant.any() and not malignant.all():
+            out["auc"] = auc(malignant, drawn["score"])
+            out["sensitivity"] = called[malignant].mean()
+            out["specificity"] = 1 - called[~malignant].mean()
+            out["balanced_accuracy"] = (out["sensitivity"] + out["specificity"]) / 2
+        if called.any():
+            out["precision"] = malignant[called].mean()
+        if drawn["hits"].size:
+            found = _found(drawn["hits"], drawn["strays"], len(called), FALSE_MARK_RATES)
+            out |= {f"sensitivity@{r}": s for r, s in zip(FALSE_MARK_RATES, found, strict=True)}
+            out["marked_sensitivity"] = drawn["marked_hits"].mean()
+            out["false_marks_per_image"] = drawn["marked_strays"].mean()
+        if drawn["dice"].size:
+            out["dice"] = drawn["dice"].mean()
+        return {name: float(value) for name, value in out.items()}
 
 
 def figures(outcomes: Sequence[Outcome]) -> dict[str, float]:
     """Every figure that these outcomes define. Positive means malignant."""
-    malignant = np.array([o.truth == "malignant" for o in outcomes])
-    called = np.array([o.label == "malignant" for o in outcomes])
-    out = {
-        "answered": np.mean([bool(o.label) for o in outcomes]),
-        "accuracy": np.mean([o.label == o.truth for o in outcomes]),
-    }
-    if malignant.any() and not malignant.all():
-        out["auc"] = auc(malignant, [o.score for o in outcomes])
-        out["sensitivity"] = called[malignant].mean()
-        out["specificity"] = 1 - called[~malignant].mean()
-        out["balanced_accuracy"] = (out["sensitivity"] + out["specificity"]) / 2
-    if called.any():
-        out["precision"] = malignant[called].mean()
-    if any(o.hits for o in outcomes):
-        found = froc(outcomes, FALSE_MARK_RATES)
-        out |= {f"sensitivity@{r}": s for r, s in zip(FALSE_MARK_RATES, found, strict=True)}
-        out["marked_sensitivity"] = np.mean([hit for o in outcomes for hit in o.marked_hits])
-        out["false_marks_per_image"] = np.mean([o.marked_strays for o in outcomes])
-    if overlaps := [o.dice for o in outcomes if o.dice is not None]:
-        out["dice"] = np.mean(overlaps)
-    return {name: float(value) for name, value in out.items()}
+    return _Columns(outcomes).figures(np.ones(len(outcomes), int))
 
 
 def estimates(outcomes: Sequence[Outcome], draws: int = 300) -> dict[str, Estimate]:
     """The figures, each with its 95% interval."""
-    by_patient = defaultdict(list)
-    for outcome in outcomes:
-        by_patient[outcome.patient].append(outcome)
-    patients, random, samples = (
-        list(by_patient.values()),
-        np.random.default_rng(0),
-        defaultdict(list),
-    )
+    numbers: dict[str, int] = {}
+    patients = np.array([numbers.setdefault(o.patient, len(numbers)) for o in outcomes])
+    columns, random, samples = _Columns(outcomes), np.random.default_rng(0), defaultdict(list)
     for _ in range(draws):
-        picked = random.integers(len(patients), size=len(patients))
-        for name, value in figures([o for i in picked for o in patients[i]]).items():
+        picked = random.integers(len(numbers), size=len(numbers))
+        times = np.bincount(picked, minlength=len(numbers))[patients]
+        for name, value in columns.figures(times).items():
             samples[name].append(value)
     return {
         name: Estimate(value, *np.percentile(samples[name], [2.5, 97.5]).tolist())
-        for name, value in figures(outcomes).items()
+        for name, value in columns.figures(np.ones_like(patients)).items()
     }

@@ -1,8 +1,11 @@
 """The table of recipes, and the options that each is given.
 
-A recipe is a module with `train(cases, out, options)`, which writes a model folder. It may have
-`SETTINGS`, the defaults of its settings, and `predict(training, held_out, options)`, which gives
-one fold's analyses without making a model.
+A recipe is a module with `train(cases, out, options)`, which writes a model folder. It may have:
+
+- `SETTINGS`: the defaults of its settings.
+- `predict(training, held_out, options)`: one fold's analyses, without making a model.
+- `ablate(training, held_out, options)`: the same for each of several variants, by their names.
+- `examples(cases, options)`: what cross-validation scores, where that is not whole images.
 """
 
 import importlib
@@ -53,7 +56,8 @@ def read_settings(defaults: Mapping[str, Any], assignments: Sequence[str]) -> di
         name, _, text = assignment.partition("=")
         if name not in defaults:
             listing = ", ".join(f"{key}={value}" for key, value in defaults.items()) or "none"
-            raise WorkstationError(f"No setting is named '{name}'. The settings are: {listing}")
+            problem = "" if name == "help" else f"No setting is named '{name}'. "
+            raise WorkstationError(f"{problem}The settings are: {listing}")
         try:
             settings[name] = _parse(text, type(defaults[name]))
         except (KeyError, ValueError):
