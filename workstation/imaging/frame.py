@@ -47,11 +47,7 @@ class Frame:
         return min(int(math.log2(max(cells, 1.0))), len(self.levels) - 1)
 
     def table(self, window: Window | None = None, invert: bool = False) -> np.ndarray:
-        """The shade of every code that the levels' type can hold."""
-        used = self._tone.table(window or self.windows[0], invert)
-        table = np.full(256 ** self.levels[0].itemsize, used[-1], np.uint8)
-        table[: len(used)] = used
-        return table
+        return self._tone.table(window or self.windows[0], invert)
 
     def show(
         self, codes: np.ndarray, window: Window | None = None, invert: bool = False

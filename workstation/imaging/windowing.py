@@ -65,10 +65,13 @@ class Tone:
         return cls(np.arange(256**codes.itemsize, dtype=float))
 
     def table(self, window: Window, invert: bool = False) -> np.ndarray:
+        """The shade of every code that eight or sixteen bits can hold."""
         shade = window.apply(self.values)
-        table = np.rint(255 * (1 - shade if self.negative else shade)).astype(np.uint8)
+        shades = np.rint(255 * (1 - shade if self.negative else shade)).astype(np.uint8)
+        table = np.full(256 if len(shades) <= 256 else 65536, shades[-1])
+        table[: len(shades)] = shades
         if invert:
-            table = 255 - table
+            np.invert(table, out=table)
         if self.padded:
             table[0] = 0
         return table
@@ -99,9 +102,7 @@ class Tone:
 
 
 def look_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    if codes.dtype == np.uint8 and len(table) == 256 and codes.size:
-        return cv2.LUT(codes, table).reshape(codes.shape)
-    return table.take(codes, mode="clip")
+    return cv2.LUT(codes, table) if codes.size else codes.astype(np.uint8)
 
 
 def _tissue_range(codes: np.ndarray) -> tuple[float, float]:
