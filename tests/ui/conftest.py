@@ -3,6 +3,7 @@ import threading
 import pytest
 from PySide6.QtCore import QEvent
 
+from workstation.reading.workspace import Workspace
 from workstation.ui import tasks
 from workstation.ui.context import Context
 from workstation.ui.theme import apply_theme
@@ -29,10 +30,9 @@ def nothing_leaks(qapp, home):
 
 @pytest.fixture
 def context(qapp, home):
-    from workstation.records.database import Database
-
-    with Database(home) as database:
-        made = Context(database)
+    courier = tasks.Courier()
+    with Workspace(home, courier.deliver) as workspace:
+        made = Context(workspace)
         made.messages = []
         made.said.connect(lambda text, level: made.messages.append((text, level)))
         yield made

@@ -1,15 +1,12 @@
 """What the window hands to each page."""
 
-import getpass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
 from workstation.domain.image import Patient
+from workstation.reading.workspace import Workspace
 from workstation.ui.settings import Settings
-
-if TYPE_CHECKING:
-    from workstation.records.database import Database
 
 Level = Literal["info", "warning", "error"]
 
@@ -24,16 +21,16 @@ class Context(QObject):
     worklist_changed = Signal()  # studies came or went
     models_changed = Signal()
 
-    def __init__(self, database: "Database", settings: Settings | None = None) -> None:
+    def __init__(self, workspace: Workspace, settings: Settings | None = None) -> None:
         super().__init__()
-        self.database = database
+        self.workspace = workspace
+        self.database = workspace.db
         self.settings = settings or Settings()
-        self.identity_hidden = False
+        self.identity_hidden = self.settings.get("hide_identity", False)
 
     @property
     def reader(self) -> str:
-        """Whose name goes on decisions: the one given, or else the login."""
-        return self.settings.get("reader", "") or getpass.getuser()
+        return self.workspace.reader
 
     def say(self, text: str, level: Level = "info") -> None:
         """Show a line in the message bar. An error stays until it is dismissed."""
@@ -42,6 +39,7 @@ class Context(QObject):
     def hide_identity(self, hidden: bool) -> None:
         if hidden != self.identity_hidden:
             self.identity_hidden = hidden
+            self.settings.set("hide_identity", hidden)
             self.identity_changed.emit(hidden)
 
     def patient_text(self, patient: Patient) -> str:

@@ -1,35 +1,44 @@
-"""Words for any error, and a log of the unexpected ones."""
+"""The last resort for an error that nothing else caught: a message, and a log of its place."""
 
 import logging
-import traceback
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from workstation import __version__
 from workstation.domain.errors import WorkstationError
+from workstation.reading.jobs import explain
 
 LOG_NAME = "errors.log"
 
-_log = logging.getLogger(__name__)
 
+@contextmanager
+def catching_errors(folder: Path, show: Callable[[str], object]) -> Iterator[None]:
+    """`show` is called on whichever thread failed."""
 
-def log_to(folder: Path) -> logging.Handler:
-    handler = RotatingFileHandler(
+    def report(error: BaseException | None) -> None:
+        if isinstance(error, WorkstationError | OSError):
+            show(str(explain(error)))
+        elif isinstance(error, Exception):
+            show(
+                f"{explain(error)} The last step may not have been done. What was stored is safe. "
+                f"The log is {folder / LOG_NAME}"
+            )
+
+    log = RotatingFileHandler(
         folder / LOG_NAME, maxBytes=1_000_000, backupCount=1, encoding="utf-8", delay=True
     )
-    handler.setFormatter(logging.Formatter(f"%(asctime)s workstation {__version__} %(message)s"))
-    _log.addHandler(handler)
-    return handler
-
-
-def explain(error: BaseException) -> str:
-    """What to tell the user. An unexpected error is also logged."""
-    if isinstance(error, WorkstationError | OSError):
-        return str(error)
-    # The error's own text may quote a name or a file, so only its type and place are kept.
-    kind = type(error).__name__
-    _log.error("%s\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
-    return (
-        f"Unexpected error ({kind}): the last step may not have been done. Stored decisions are "
-        f"safe. Details are in {LOG_NAME} in the data folder."
-    )
+    log.setFormatter(logging.Formatter(f"%(asctime)s version {__version__}: %(message)s"))
+    logging.getLogger("workstation").addHandler(log)
+    hooks = sys.excepthook, threading.excepthook
+    sys.excepthook = lambda _kind, error, _traceback: report(error)
+    threading.excepthook = lambda failure: report(failure.exc_value)
+    try:
+        yield
+    finally:
+        sys.excepthook, threading.excepthook = hooks
+        logging.getLogger("workstation").removeHandler(log)
+        log.close()

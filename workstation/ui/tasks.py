@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from workstation.domain.errors import CancelledError
-from workstation.ui.failures import explain
+from workstation.reading.jobs import explain
 
 Result = TypeVar("Result")
 Report = Callable[[Any], None]
@@ -28,21 +28,35 @@ class _Task:
     cancelled: threading.Event = field(default_factory=threading.Event)
 
 
-class Tasks(QObject):
+class Courier(QObject):
+    """Carries calls from any thread to the UI thread."""
+
+    _arrived = Signal(object)
+
+    def __init__(self, owner: QObject | None = None) -> None:
+        super().__init__(owner)
+        self._arrived.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def deliver(self, call: Callable[[], None]) -> None:
+        with contextlib.suppress(RuntimeError):  # the owner has been deleted
+            self._arrived.emit(call)
+
+    def _call(self, call: Callable[[], None]) -> None:
+        call()
+
+
+class Tasks(Courier):
     """Runs work on worker threads and hands the results to the UI thread.
 
     A task with a key is superseded by the next with that key: it is told to stop, and nothing
     more is heard of it. A task without a key always runs, even at exit, as a write must.
     """
 
-    _arrived = Signal(object)
-
     def __init__(self, owner: QObject, threads: int = 1) -> None:
         super().__init__(owner)
         self._pool = ThreadPoolExecutor(threads, "task")
         self._open: set[_Task] = set()
         self._closed = False
-        self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         _all.add(self)
 
     @property
@@ -109,11 +123,7 @@ class Tasks(QObject):
             self._post(task, "failed", error)
 
     def _post(self, task: _Task, kind: str, value: object) -> None:
-        with contextlib.suppress(RuntimeError):  # the owner has been deleted
-            self._arrived.emit(lambda: self._handle(task, kind, value))
-
-    def _deliver(self, call: Callable[[], None]) -> None:
-        call()
+        self.deliver(lambda: self._handle(task, kind, value))
 
     def _handle(self, task: _Task, kind: str, value: Any) -> None:
         if task not in self._open:
@@ -125,7 +135,7 @@ class Tasks(QObject):
                 return
             if task.failed is None:
                 raise value
-            value = explain(value)
+            value = str(explain(value))
         if callback := getattr(task, kind):
             callback(value)
 
