@@ -1,0 +1,1 @@
+"""Getting studies in, putting them right, and keeping them."""

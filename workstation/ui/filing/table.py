@@ -1,0 +1,36 @@
+"""One line of fields for each file."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
+
+from workstation.ui.labels import plain_label, plain_tooltip
+
+_NAME_WIDTH = 250
+_MOST_HEIGHT = 210
+
+
+class FileTable(QScrollArea):
+    def __init__(
+        self, titles: Sequence[str], rows: Sequence[tuple[str, Sequence[QWidget]]]
+    ) -> None:
+        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        body = QWidget()
+        grid = QGridLayout(body)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setColumnStretch(0, 1)
+        grid.setAlignment(Qt.AlignmentFlag.AlignTop)
+        for column, title in enumerate(["File", *titles]):
+            grid.addWidget(plain_label(title, "muted", wrap=False), 0, column)
+        for number, (name, fields) in enumerate(rows, 1):
+            short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, _NAME_WIDTH)
+            label = plain_label(short, wrap=False)
+            label.setToolTip(plain_tooltip(name))
+            for column, widget in enumerate([label, *fields]):
+                grid.addWidget(widget, number, column)
+        self.setWidget(body)
+        size = body.sizeHint()
+        self.setMinimumSize(size.width() + 12, min(size.height(), _MOST_HEIGHT))

@@ -1,0 +1,1 @@
+"""The open study's findings, on the right of the window."""

@@ -1,0 +1,1 @@
+"""The list of studies, on the left of the window."""
