@@ -1,12 +1,67 @@
 """Find the breast on a mammogram, and the layout that stands it upright."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
+from workstation.analysis.tissue import Tissue, to_grey
+from workstation.domain.errors import UnsupportedError
 from workstation.domain.geometry import Orientation
-from workstation.imaging.resample import largest_part, resize
+from workstation.domain.image import Picture
+from workstation.imaging.resample import largest_part, resize, resize_to
 
 _SIDE = 480  # the mask is found on a copy with this long side
+# Every breast is scaled to the area of a square of this side, about 0.3 mm a pixel. Many files
+# carry no pixel size or a wrong one, and this way the frame and its margins do not matter either.
+_WORKING_SIDE = 384
+_LEAST_SIDE = 64
+
+
+def breast_tissue(picture: Picture) -> Tissue:
+    grey = to_grey(picture.pixels)
+    small = resize(grey, min(1.0, _SIDE / max(grey.shape)))
+    if _is_negative(small):
+        raise UnsupportedError("This looks like a negative: the air around the breast is white")
+    upright = stand_upright(small, _require_breast(small))
+    grey = np.ascontiguousarray(upright.apply(grey))
+    breast = _require_breast(grey)
+    spacing, cell = picture.info.spacing, picture.grid.cell
+    stretch = np.sqrt(cell * ((spacing.x_mm, spacing.y_mm) if spacing else 1))
+    wide = (stretch[0] / stretch[1]) ** (-1 if upright.transpose else 1)
+    side = np.sqrt(np.count_nonzero(breast))
+    if side < _LEAST_SIDE:
+        raise UnsupportedError("The breast covers too few pixels to be analysed")
+    scale = _WORKING_SIDE / side
+    tissue = Tissue.cut(picture, grey, breast, (scale * wide, scale / wide), upright)
+    return replace(tissue, nipple=_nipple(tissue))
+
+
+def _nipple(tissue: Tissue) -> tuple[float, float]:
+    """The skin farthest from the chest wall, which slants where the muscle fills one corner."""
+    rows, columns = np.nonzero(tissue.mask[::2, ::2])
+    lean = np.clip(np.corrcoef(rows, columns)[0, 1], -0.3, 0.3) if np.ptp(columns) else 0
+    reach = columns + lean * rows
+    tip = reach >= reach.max() - 2
+    return 2 * float(columns[tip].mean()), 2 * float(rows[tip].mean())
+
+
+def _require_breast(grey: np.ndarray) -> np.ndarray:
+    breast = find_breast(grey)
+    if not breast.any():
+        raise UnsupportedError("No breast was found in this image")
+    return breast
+
+
+def _is_negative(grey: np.ndarray) -> bool:
+    """Air is the featureless part of the frame, and on a negative it is brighter than tissue."""
+    smooth = cv2.blur(grey, (3, 3))
+    flat = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8)) <= 2
+    if not 0.1 < flat.mean() < 0.97:
+        return False
+    tissue = np.median(smooth[~flat])
+    white, black = (np.mean(flat & side) for side in (smooth > tissue + 15, smooth < tissue - 15))
+    return bool(white > 0.1 and white > 3 * black)
 
 
 def find_breast(grey: np.ndarray) -> np.ndarray:
@@ -33,7 +88,7 @@ def find_breast(grey: np.ndarray) -> np.ndarray:
     )
     solid = cv2.drawContours(np.zeros_like(small), contours, -1, 255, cv2.FILLED)
     soft = cv2.GaussianBlur(solid, (0, 0), 1.0)
-    return cv2.resize(soft, grey.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127
+    return resize_to(soft, grey.shape) > 127
 
 
 def _clear_edges(smooth: np.ndarray) -> np.ndarray:
@@ -77,7 +132,7 @@ def stand_upright(grey: np.ndarray, breast: np.ndarray) -> Orientation:
     """
     left, top, width, height = cv2.boundingRect(breast.view(np.uint8))
     box = np.s_[top : top + height, left : left + width]
-    tissue = np.where(breast[box], grey[box], 0)
+    tissue = grey[box] * breast[box]
 
     def wall(layout: Orientation) -> float:
         """The chest wall is the side along which the breast is longest and thickest."""

@@ -1,0 +1,34 @@
+"""ONNX graphs, run on the best provider that is installed."""
+
+import os
+
+import numpy as np
+
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+
+
+class Graph:
+    """Safe to call from any thread; it releases the GIL while it runs."""
+
+    def __init__(self, content: bytes) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # errors arrive as exceptions
+        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
+        # Spinning threads would take the cores from decoding and from the window.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A graph may name files of weights; those would escape the card's hashes.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
+        installed = onnxruntime.get_available_providers()
+        providers = [name for name in _GPU_PROVIDERS if name in installed]
+        self._session = onnxruntime.InferenceSession(
+            content, options, providers=[*providers, "CPUExecutionProvider"]
+        )
+        self._inputs = [each.name for each in self._session.get_inputs()]
+
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        feed = dict(zip(self._inputs, map(np.ascontiguousarray, inputs), strict=True))
+        return self._session.run(None, feed)

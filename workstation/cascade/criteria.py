@@ -1,0 +1,62 @@
+"""Homogeneity criteria.
+
+A criterion is a few measures of each pixel, with a limit on each. A window or segment is
+homogeneous while the range of every measure over it stays within that measure's limit. Ranges
+combine exactly, so a union is tested without going back to its pixels.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from workstation.domain.analysis import Criterion, Homogeneity
+
+_EVIDENCE_LIMIT = 24
+_BRIGHTNESS_LIMIT = 40
+_TEXTURE_LIMIT = 80
+_EXTENT = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    planes: np.ndarray  # uint8 (measures, rows, columns)
+    limits: np.ndarray  # one a measure
+    extent: int  # no segment is wider or taller, so that one click never takes half a breast
+
+
+def measure(
+    grey: np.ndarray, tissue: np.ndarray, evidence: np.ndarray, homogeneity: Homogeneity
+) -> Measures:
+    """Evidence is always among the measures, or a segment's one score could hide a lesion."""
+    match homogeneity.criterion:
+        case Criterion.EVIDENCE:
+            plane, limits = _brightness(grey, tissue), (2 * _BRIGHTNESS_LIMIT, _EVIDENCE_LIMIT)
+        case Criterion.BRIGHTNESS:
+            plane, limits = _brightness(grey, tissue), (_BRIGHTNESS_LIMIT, 3 * _EVIDENCE_LIMIT)
+        case Criterion.TEXTURE:
+            plane, limits = _texture(grey, tissue), (_TEXTURE_LIMIT, 3 * _EVIDENCE_LIMIT)
+    return Measures(
+        np.stack([plane, evidence]),
+        np.clip(np.round(np.array(limits) * homogeneity.tolerance), 1, 255).astype(np.uint8),
+        round(_EXTENT * homogeneity.tolerance**0.5),
+    )
+
+
+def _brightness(grey: np.ndarray, tissue: np.ndarray) -> np.ndarray:
+    """Morphological pre-filtering: specks and pinholes must not split a window."""
+    square = np.ones((3, 3), np.uint8)
+    opened = cv2.morphologyEx(grey, cv2.MORPH_OPEN, square)
+    return _stretch(cv2.blur(cv2.morphologyEx(opened, cv2.MORPH_CLOSE, square), (5, 5)), tissue)
+
+
+def _texture(grey: np.ndarray, tissue: np.ndarray) -> np.ndarray:
+    roughness = cv2.absdiff(grey, cv2.medianBlur(grey, 5)).astype(np.float32)
+    return _stretch(cv2.GaussianBlur(roughness, (0, 0), 4), tissue)
+
+
+def _stretch(plane: np.ndarray, tissue: np.ndarray) -> np.ndarray:
+    """To one spread over the tissue, so that limits mean the same under any contrast."""
+    mean, deviation = (each.item() for each in cv2.meanStdDev(plane, mask=tissue.view(np.uint8)))
+    gain = 40 / max(deviation, 0.5)
+    return cv2.addWeighted(plane, gain, plane, 0, 128 - gain * mean, dtype=cv2.CV_8U)
