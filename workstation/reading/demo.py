@@ -38,7 +38,7 @@ _NORMAL = _Study(3, 2, "Normal", "20250311", "Synthetic screening, normal")
 _ULTRASOUND = _Study(4, 3, "Ultrasound", "20250310", "Synthetic breast ultrasound")
 _HISTOLOGY = _Study(5, 4, "Histology", "20250307", "Synthetic core biopsy, H&E")
 # The seed of the tissue, its density, and the diameter of the left breast's mass in millimetres.
-_SCREENINGS = {_CURRENT: (1, 0.5, 17.0), _PRIOR: (1, 0.56, 7.0), _NORMAL: (2, 0.3, 0.0)}
+_SCREENINGS = {_CURRENT: (1, 0.45, 17.0), _PRIOR: (1, 0.5, 7.0), _NORMAL: (2, 0.3, 0.0)}
 
 
 def write_demo(folder: Path) -> list[Path]:
@@ -80,8 +80,8 @@ def _write_mammogram(folder: Path, study: _Study, side: Side, view: str) -> Path
         "RescaleType": "US",
         "PresentationLUTShape": "IDENTITY",
         "PixelPaddingValue": 0,
-        "WindowCenter": [1800, 1700, 2048],
-        "WindowWidth": [3500, 2400, 4096],
+        "WindowCenter": [1700, 1600, 2048],
+        "WindowWidth": [3100, 2200, 4096],
         "WindowCenterWidthExplanation": ["Normal", "Harder", "Softer"],
         "BurnedInAnnotation": "NO",
         "AcquisitionContextSequence": [],

@@ -38,12 +38,12 @@ _POSES = {
     "CC": _Pose(
         ((-6, 6), (6, 17), (34, 28), (70, 47), (99, 76), (111, 110), (101, 143), (74, 171),
          (38, 189), (8, 199), (-6, 212)),
-        nipple=(111, 110), inward=np.pi, mass=(50, 74), muscle=(0, 0),
+        nipple=(111, 110), inward=np.pi, mass=(44, 70), muscle=(0, 0),
     ),
     "MLO": _Pose(
         ((58, -8), (62, 18), (73, 48), (94, 79), (112, 110), (116, 139), (103, 166), (75, 184),
          (42, 190), (19, 189), (9, 197), (6, 226)),
-        nipple=(116, 139), inward=np.pi + 0.33, mass=(60, 92), muscle=(50, 142),
+        nipple=(116, 139), inward=np.pi + 0.33, mass=(57, 84), muscle=(50, 142),
     ),
 }
 # fmt: on
@@ -55,7 +55,7 @@ def mammogram(
     shape: Shape = (1664, 1280),
     seed: int = 0,
     mass: float = 0.0,
-    density: float = 0.5,
+    density: float = 0.45,
 ) -> Phantom:
     """Twelve bits, as hung. One seed is one woman; `mass` is a diameter in millimetres."""
     pose, pixel_mm = _POSES[view], _FIELD_MM / shape[0]
@@ -116,7 +116,8 @@ def _gland_extent(
     reach = np.hypot((inward - 36) / (42 + 26 * density), (across - 3) / (74 * _spread(inward)))
     behind_nipple = np.exp(-((across / 9) ** 2))
     clear = step((depth - 10 + 8 * behind_nipple) / 4)
-    return (0.45 + 0.8 * density) * step((0.88 - reach + ragged) * 3.2) * clear
+    lobules = 0.55 + 0.45 * step(1.6 * noise(rng, depth.shape, 34, 1.5, rough=0.3) + 0.5)
+    return (0.45 + 0.8 * density) * step((0.84 - reach + ragged) * 2.6) * clear * lobules
 
 
 def _fat(rng: np.random.Generator, depth: np.ndarray) -> np.ndarray:
@@ -144,11 +145,11 @@ def _glandular(
     shape = extent.shape
     inward, across = _from_nipple(pose, shape)
     gland, walls = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    for size in (7, 9, 12, 15, 19, 24, 31, 40):
+    for size in (8, 11, 15, 20, 26, 33, 41, 50):
         # Each slab has a grain of its own, so that structures cross as they do in a projection.
         u = inward / _SOFT_MM + 40
         v = across / _spread(inward) ** 0.7 / _SOFT_MM + shape[0] / 2 + rng.normal(0, 0.22) * u
-        field = noise(rng, shape, size, 1.7, rough=0.6)
+        field = noise(rng, shape, size, 1.7, rough=0.55)
         field = cv2.remap(field, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
         gland += step((field + 1.7 * extent - 1.6) * 2)
         if size > 20:
@@ -213,7 +214,7 @@ def _add_mass(
         for end, width_mm in ((48, 0.25), (36, 0.5), (26, 1.0)):
             stroke(spicules, path[:end], shade, width_mm / pixel_mm)
     fringe = blur(spicules, 0.3 / pixel_mm) / 255 * (1 - distance / 3.3).clip(0) * (1 - body)
-    patch += (0.46 * blur(body, 0.3 / pixel_mm) + 0.16 * fringe) * (1.25 - patch)
+    patch += (0.46 * blur(body, 0.3 / pixel_mm) + 0.2 * fringe) * (1.25 - patch)
 
 
 def _within_skin(tissue: np.ndarray, pose: _Pose, depth: np.ndarray, pixel_mm: float) -> np.ndarray:
@@ -221,6 +222,6 @@ def _within_skin(tissue: np.ndarray, pose: _Pose, depth: np.ndarray, pixel_mm: f
     bump = 4.2 - np.hypot((x - pose.nipple[0] + 0.4) * 1.05, (y - pose.nipple[1]) * 0.75)
     nipple = 0.15 * np.sqrt((bump / 4.2).clip(0))
     skin = 0.085 * np.exp(-(((depth - 0.7) / 0.9) ** 2))
-    shade = (tissue + skin) * (depth / 0.4).clip(0, 1) + nipple
+    shade = np.maximum((tissue + skin) * (depth / 0.4).clip(0, 1), nipple) + 0.25 * nipple
     # Processing for presentation compresses the brightest tissue.
     return np.tanh(1.15 * shade).clip(0, 1)
