@@ -53,9 +53,7 @@ class WatchedFolder:
                 settling.add(source)
         self._settling, self._refused = settling, refused
 
-    def follow(
-        self, stop: threading.Event, on_file: Callable[[Imported], object], pause: float = POLL_S
-    ) -> None:
+    def follow(self, stop: threading.Event, on_file: Callable[[Imported], object]) -> None:
         """Poll until `stop` is set. A fault is reported once, as a failed file, and outlasted."""
         fault = ""
         while not stop.is_set():
@@ -71,7 +69,7 @@ class WatchedFolder:
                 if fault != (fault := str(explain(error))):
                     on_file(Imported(str(self.folder), Outcome.FAILED, message=fault))
             # Looking over a huge folder must not take the processor from the reader.
-            stop.wait(max(pause, 10 * (time.thread_time() - started)))
+            stop.wait(max(POLL_S, 10 * (time.thread_time() - started)))
 
     def _new_files(self) -> Iterator[tuple[Path, str]]:
         for parent, folders, names in os.walk(self.folder):

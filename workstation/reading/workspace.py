@@ -133,9 +133,12 @@ class Workspace:
 
     def backup(self, target: Path, progress: Progress | None = None) -> None:
         """Blocks: call it from a job."""
-        from workstation.records.backup import back_up
+        from workstation.records.backup import back_up, verify
 
-        back_up(self.db, target, progress)
+        faults = back_up(self.db, target, progress)
+        verify(target, progress)
+        if faults:
+            raise WorkstationError(f"The backup is made, but: {' '.join(faults[:5])}")
 
     def start_import(
         self,

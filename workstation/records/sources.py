@@ -20,6 +20,12 @@ def remember(db: Database, source: str, image_id: int | None) -> None:
         sql.execute("INSERT OR REPLACE INTO sources VALUES (?, ?)", [source, image_id])
 
 
+def forget(db: Database, image_id: int) -> None:
+    """Have the next import read the image's source again."""
+    with db.write() as sql:
+        sql.execute("DELETE FROM sources WHERE image_id = ?", [image_id])
+
+
 def was_seen(db: Database, source: str) -> bool:
     with db.read() as sql:
         return bool(sql.execute("SELECT 1 FROM sources WHERE fingerprint = ?", [source]).fetchone())

@@ -7,6 +7,7 @@ from dataclasses import replace
 from workstation.domain.errors import WorkstationError
 from workstation.domain.image import ImageInfo, Modality, Side
 from workstation.domain.study import Attachment, Study, StudyImage
+from workstation.imaging.hanging import hung
 from workstation.records import archive, worklist
 from workstation.records.analyses import load_analysis
 from workstation.records.codec import from_json, to_json
@@ -97,12 +98,13 @@ def set_summary(
 
 def info_of(row: sqlite3.Row) -> ImageInfo:
     """An image's header, under what the reader gave or corrected."""
-    return replace(
+    info = replace(
         from_json(ImageInfo, row["info"]),
         modality=Modality(row["modality"]) if row["modality"] else None,
         side=Side(row["side"]) if row["side"] else None,
         view=row["view"],
     )
+    return hung(info)
 
 
 def _image(db: Database, row: sqlite3.Row, study: worklist.Entry, evidence: bool) -> StudyImage:
