@@ -1,8 +1,11 @@
 import threading
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QEvent
 
+from tests.records.fakes import analysis, candidate
+from tests.ui.desk import Desk
 from workstation.reading.workspace import Workspace
 from workstation.ui import tasks
 from workstation.ui.context import Context
@@ -37,3 +40,27 @@ def context(qapp, home):
         made.said.connect(lambda text, level: made.messages.append((text, level)))
         yield made
         tasks.close_all()
+
+
+@pytest.fixture
+def desk(qtbot):
+    made = Desk()
+    yield made
+    made.stop()
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Stands in for the models: two marks and a weak candidate on every image, once released."""
+
+    def examine(path, info, model_for, progress):
+        while not stand_in.released.wait(0.01):
+            progress(0.5)
+        return stand_in.result
+
+    found = candidate(20, 30, 0.9), candidate(40, 60, 0.7), candidate(15, 75, 0.3)
+    stand_in = SimpleNamespace(released=threading.Event(), result=analysis(*found))
+    stand_in.released.set()
+    monkeypatch.setattr("workstation.reading.analysing.examine", examine)
+    monkeypatch.setattr("workstation.reading.workspace.classify_drawn", lambda *_: None)
+    return stand_in
