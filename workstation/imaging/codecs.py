@@ -41,16 +41,21 @@ class JpegHeader:
         raise UnreadableError("The JPEG header is damaged")
 
 
+def jpeg_end(data: bytes) -> int:
+    """Where the end marker is. A stream without one is refused."""
+    end = data.rfind(END_OF_IMAGE)
+    if end < JpegHeader.of(data).length:  # one before that closes a thumbnail
+        raise UnreadableError(CUT_SHORT)
+    return end
+
+
 def decode_jpeg(data: bytes, colour: str | None = None) -> np.ndarray:
     """Baseline, 12-bit, progressive or lossless. `colour` "RGB" leaves components as they are."""
-    header = JpegHeader.of(data)
-    end = data.rfind(END_OF_IMAGE)
-    if end < header.length:  # one before that closes a thumbnail
-        raise UnreadableError(CUT_SHORT)
+    end = jpeg_end(data)
     pixels = imagecodecs.jpeg8_decode(data, colorspace=colour, outcolorspace=colour)
     # Where the data ends early, libjpeg paints the rest mid-grey without an error. An image that
     # ends in that grey by itself does not change when more data is offered.
-    if (pixels[-1, -1] == 1 << (header.bits - 1)).all():
+    if (pixels[-1, -1] == 1 << (JpegHeader.of(data).bits - 1)).all():
         longer = data[:end] + bytes(range(1, 255)) + END_OF_IMAGE
         again = imagecodecs.jpeg8_decode(longer, colorspace=colour, outcolorspace=colour)
         if not np.array_equal(pixels, again):
@@ -58,10 +63,9 @@ def decode_jpeg(data: bytes, colour: str | None = None) -> np.ndarray:
     return pixels
 
 
-def decode_png(data: bytes) -> np.ndarray:
-    if b"IEND" not in data[-12:] and b"IEND\xaeB`\x82" not in data:
-        raise UnreadableError(CUT_SHORT)
-    return imagecodecs.png_decode(data)
+def decode_jpeg_ls(data: bytes) -> np.ndarray:
+    jpeg_end(data)  # CharLS takes seconds to notice
+    return imagecodecs.jpegls_decode(data)
 
 
 def decode_rle(data: bytes, shape: Shape, samples: int, sample_bytes: int) -> np.ndarray:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import imagecodecs
 import numpy as np
 from PIL import BmpImagePlugin, ExifTags, JpegImagePlugin, PngImagePlugin, PpmImagePlugin
 from PIL import Image as Pillow
@@ -18,7 +19,7 @@ from workstation.imaging.limits import MAX_FRAMES, check_complete, check_size
 from workstation.imaging.source import Decoded, Source, grey_if_neutral
 
 # Not `Image.open`, which has a size limit of its own.
-HEADERS = {
+_HEADERS = {
     Format.PNG: PngImagePlugin.PngImageFile,
     Format.JPEG: JpegImagePlugin.JpegImageFile,
     Format.PGM: PpmImagePlugin.PpmImageFile,
@@ -57,9 +58,10 @@ class _Raster(Source):
 class _Simple(_Raster):
     def __init__(self, path: Path, kind: Format) -> None:
         self._path, self._kind = path, kind
-        with HEADERS[kind](path) as header:
+        with _HEADERS[kind](path) as header:
             check_size(header.height, header.width)
-            self._mode, self._tile = header.mode, header.tile[0]
+            self._mode = header.mode
+            self._check_end(header)
             # PNG's own method would decode the whole image to look behind it.
             turn = Pillow.Image.getexif(header).get(ExifTags.Base.Orientation, 1)
             self.info = ImageInfo(
@@ -68,18 +70,26 @@ class _Simple(_Raster):
                 lossy=kind is Format.JPEG,
             )
 
+    def _check_end(self, header: Any) -> None:
+        """So that a truncated file is refused when it is imported, not when it is shown."""
+        data = self._path.read_bytes()
+        if self._kind is Format.JPEG:
+            codecs.jpeg_end(data)
+        elif self._kind is Format.PNG and data.rfind(b"IEND\xaeB`\x82") < 0:
+            raise UnreadableError(codecs.CUT_SHORT)
+        elif data[:2] in (b"P5", b"P6"):
+            depth = {"I": 2, "RGB": 3}.get(header.mode, 1)
+            check_complete(len(data) - header.tile[0].offset, depth * header.width * header.height)
+
     def _read(self, frame: int) -> np.ndarray:
         data = self._path.read_bytes()
         if self._kind is Format.PNG:
-            return codecs.decode_png(data)
+            return imagecodecs.png_decode(data)
         if self._mode == "CMYK":
-            with HEADERS[self._kind](self._path) as image:
+            with _HEADERS[self._kind](self._path) as image:
                 return np.asarray(image.convert("RGB"))
         if self._kind is Format.JPEG:
             return codecs.decode_jpeg(data)
-        if data[:2] in (b"P5", b"P6"):
-            depth = {"I": 2, "RGB": 3}.get(self._mode, 1)
-            check_complete(len(data) - self._tile.offset, depth * int(np.prod(self.info.shape)))
         flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
         if pixels is None:

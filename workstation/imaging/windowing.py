@@ -90,8 +90,12 @@ class Tone:
 
     def automatic(self, codes: np.ndarray) -> Window:
         """A window from the breast's own pixels."""
-        ends = np.interp(_tissue_range(codes), np.arange(len(self.values)), self.values)
-        return Window.between("Automatic", *ends)
+        air, dark, bright = np.interp(
+            _tissue_range(codes), np.arange(len(self.values)), self.values
+        )
+        margin = 0.08 * (bright - dark)
+        black = min(air, dark - margin, key=lambda value: abs(value - dark))
+        return Window.between("Automatic", black, bright + margin)
 
     def given(self) -> Window | None:
         """The default window, unless it has to be found from the pixels."""
@@ -105,14 +109,14 @@ def look_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return cv2.LUT(codes, table) if codes.size else codes.astype(np.uint8)
 
 
-def _tissue_range(codes: np.ndarray) -> tuple[float, float]:
-    """The codes that the largest object spans: air, labels and hot pixels do not count."""
+def _tissue_range(codes: np.ndarray) -> tuple[float, float, float]:
+    """The air's code and those that the largest object spans, without labels and hot pixels."""
     small = resize_to(codes, fit(codes.shape, 384))
     air, bright = np.percentile(small, [1, 95])
     if bright <= air:
         bright = small.max()
     if bright <= air:  # a blank image keeps its grey
-        return 0.0, max(float(bright) * 2, 1.0)
+        return 0.0, 0.0, max(float(bright) * 2, 1.0)
     tissue = (small > air + 0.04 * (bright - air)).astype(np.uint8)
     # Cells on the outline are part air, and thin bridges would join labels to the breast.
     inner = cv2.erode(tissue, np.ones((3, 3), np.uint8))
@@ -120,5 +124,4 @@ def _tissue_range(codes: np.ndarray) -> tuple[float, float]:
     low, high = np.percentile(largest, [0.5, 99.9])
     if high - low < 0.02 * (high - air):  # an even object is told from the air instead
         low = air
-    margin = 0.08 * (high - low)
-    return max(air, low - margin), high + margin
+    return air, low, high

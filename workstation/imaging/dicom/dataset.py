@@ -77,6 +77,16 @@ class DicomFile:
     def syntax(self) -> uid.UID:
         return uid.UID(self.header.file_meta.TransferSyntaxUID)
 
+    def size(self, enough: int) -> int:
+        """Its length in bytes. A deflated file is counted only until there are `enough`."""
+        if self.deflated_from is None:
+            return self.path.stat().st_size
+        total = 0
+        for piece in _inflated_pieces(self.path, self.deflated_from):
+            if (total := total + len(piece)) >= enough:
+                break
+        return total
+
     def read(self, offset: int, size: int) -> bytes:
         if self.deflated_from is not None:
             return _inflate(self.path, self.deflated_from, offset, size)

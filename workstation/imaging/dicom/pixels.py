@@ -4,7 +4,6 @@ import io
 import struct
 from dataclasses import dataclass
 
-import imagecodecs
 import numpy as np
 from pydicom import encaps, uid
 from pydicom.dataset import Dataset
@@ -78,9 +77,8 @@ class PixelData:
         elif file.syntax in uid.AllTransferSyntaxes and file.syntax.is_compressed:
             raise UnreadableError("The pixel data is not compressed as the header says")
         else:
-            if file.deflated_from is None:
-                length = min(length, file.path.stat().st_size - self._start)
-            check_complete(length, self.layout.frame_bytes * self.layout.frames)
+            expected = self.layout.frame_bytes * self.layout.frames
+            check_complete(min(length, file.size(self._start + expected) - self._start), expected)
 
     @property
     def is_jpeg2000(self) -> bool:
@@ -159,7 +157,7 @@ class PixelData:
         if header.shape != layout.shape:
             raise UnreadableError(_WRONG_SIZE)
         if self._file.syntax in uid.JPEGLSTransferSyntaxes:
-            return imagecodecs.jpegls_decode(data), is_ybr
+            return codecs.decode_jpeg_ls(data), is_ybr
         # libjpeg turns lossy YBR into RGB itself, and takes an unmarked stream to be YBR.
         as_it_is = layout.samples == 3 and (header.lossless or not (is_ybr or header.names_colour))
         return codecs.decode_jpeg(data, "RGB" if as_it_is else None), is_ybr and header.lossless
