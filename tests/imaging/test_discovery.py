@@ -35,9 +35,19 @@ def test_folders_are_walked_in_order_without_litter_or_repeats(find):
     for name in ("b/2", "b/1", "a.dcm", ".DS_Store", "__MACOSX/x", "b/._1", "b/Thumbs.db"):
         write_dicom(Path("scans") / name)
     Path("scans/b/loop").symlink_to("..")
+    Path("scans/alias").symlink_to("b/2")
     found = find("scans", "scans/a.dcm")
     assert [f.path.as_posix() for f in found] == ["scans/a.dcm", "scans/b/1", "scans/b/2"]
     assert not any(f.error or f.named or f.temporary for f in found)
+
+
+def test_a_file_named_before_its_folder_comes_once_and_a_missing_one_is_still_reported(find):
+    found = find(write_dicom("scans/a"), write_dicom("scans/b").parent, "scans/gone")
+    assert [(f.path.name, bool(f.error)) for f in found] == [
+        ("a", False),
+        ("b", False),
+        ("gone", True),
+    ]
 
 
 def test_what_has_nothing_to_read_is_reported_and_the_rest_goes_on(find):

@@ -1,5 +1,8 @@
 """From what the user points at to single files: folders, DICOMDIR discs and zip archives."""
 
+# os.path answers False where access is denied; Path's own methods raise.
+# ruff: noqa: PTH110, PTH112, PTH113, PTH114
+
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -41,21 +44,27 @@ class _Walk:
 
     def start(self, given: Found) -> Iterator[Found]:
         before = self._met
-        if given.path.name.upper() == "DICOMDIR" and os.path.isfile(given.path):  # noqa: PTH113
+        if given.path.name.upper() == "DICOMDIR" and os.path.isfile(given.path):
             yield from self._disc(given)
         else:
             yield from self._visit(given)
         if self._met == before:
             yield replace(given, error="There are no files in it")
 
-    def _visit(self, found: Found) -> Iterator[Found]:
+    def _visit(self, found: Found, listed: bool = False) -> Iterator[Found]:
+        """A folder stands for the files `listed` in it, so memory does not grow with them."""
         real = os.path.realpath(found.path)
-        if real in self._seen:  # given twice, or a link that loops
+        is_folder = os.path.isdir(real)
+        in_place = listed and not os.path.islink(found.path)
+        parent, name = os.path.split(real)
+        in_walked_folder = parent in self._seen and os.path.exists(real) and not _is_litter(name)
+        if real in self._seen or (in_walked_folder and not in_place):
             self._met += 1
             return
-        self._seen.add(real)
+        if is_folder or not in_place:
+            self._seen.add(real)
         try:
-            if os.path.isdir(real):  # noqa: PTH112 (Path's raises where access is denied)
+            if is_folder:
                 yield from self._folder(found)
             else:
                 yield from self._file(found, archives.Budget(), 0)
@@ -68,7 +77,7 @@ class _Walk:
             children = sorted(folder.path.iterdir())
         for child in children:
             if not _is_litter(child.name):
-                yield from self._visit(Found(child, str(child)))
+                yield from self._visit(Found(child, str(child)), listed=True)
 
     def _file(self, found: Found, budget: archives.Budget, depth: int) -> Iterator[Found]:
         if format_of(found.path) is not Format.ZIP or archives.is_office_document(found.path):
