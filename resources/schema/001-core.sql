@@ -48,6 +48,21 @@ CREATE INDEX worklist_suspicion
     ON studies (suspicion, id, status, state, modality, birads, date, search);
 CREATE INDEX worklist_patient ON studies (search, id, status, state, modality, birads, date);
 
+-- Counting would make start-up slower with every study.
+CREATE TABLE totals (
+    -- no patient data
+    studies INTEGER NOT NULL
+);
+INSERT INTO totals VALUES (0);
+CREATE TRIGGER count_study AFTER INSERT ON studies
+BEGIN
+    UPDATE totals SET studies = studies + 1;
+END;
+CREATE TRIGGER discount_study AFTER DELETE ON studies
+BEGIN
+    UPDATE totals SET studies = studies - 1;
+END;
+
 CREATE TABLE images (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     study_id INTEGER NOT NULL REFERENCES studies (id) ON DELETE CASCADE,

@@ -12,7 +12,7 @@ from workstation.domain.study import Given
 from workstation.reading.importing import Outcome, import_files, survey
 from workstation.records import archive, patients, worklist
 from workstation.records.database import Database
-from workstation.records.studies import load_study
+from workstation.records.studies import load_study, set_report_state
 
 JANE = Patient("J1", "Doe^Jane")
 NOBODY = dict.fromkeys(["PatientName", "PatientID", "PatientBirthDate", "PatientSex"])
@@ -191,6 +191,12 @@ def test_bad_files_are_named_and_the_rest_goes_on(db, tmp_path):
     take(db, tmp_path)
     [document] = load_study(db, 1).documents
     assert "Earlier opinion." in document.text
+
+
+def test_an_image_that_comes_after_signing_is_pointed_out(db, tmp_path):
+    take(db, write_mammogram(tmp_path / "a", "L"))
+    set_report_state(db, 1, True, "1")
+    assert "already signed" in take(db, write_mammogram(tmp_path / "b", "R"))[0].message
 
 
 def test_a_zip_leaves_no_unpacked_copy(db, tmp_path):

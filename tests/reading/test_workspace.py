@@ -181,4 +181,4 @@ def test_deleting_a_patient_leaves_nothing_of_them(ws, tmp_path, monkeypatch, re
     traces = ["Zzyzx", "zzyzx", "8841", "77310", "99887766", "private note", "69.25", digest]
     assert [trace for trace in traces if trace.encode() in left] == []
     assert mass.embedding.tobytes() not in left and b"evidence.npy" not in left
-    assert ws.study(2).images[0].path.is_file()
+    assert ws.study(2).images[0].path.is_file() and worklist.count(ws.db, worklist.Query()) == 1

@@ -13,6 +13,8 @@ from workstation.records.database import Database
 if TYPE_CHECKING:
     from workstation.analysis.catalogue import Catalogue
 
+_LARGE_STUDY = 16  # images; a larger one is summarised once, after its last
+
 
 def analyse_stored(
     db: Database, catalogue: "Catalogue", image_id: int, progress: Progress | None = None
@@ -33,7 +35,10 @@ def store(db: Database, image: StudyImage, analysis: Analysis) -> bool:
         if (then.modality, then.side, then.view) != (now.modality, now.side, now.view):
             return False
         analyses.save_analysis(db, image.id, analysis, packed)
-        summarise_study(db, studies.study_of(db, image.id))
+        study_id = studies.study_of(db, image.id)
+        current = analyses.current_analyses(db, study_id)
+        if len(current) <= _LARGE_STUDY or all(current.values()):
+            summarise_study(db, study_id)
     return True
 
 

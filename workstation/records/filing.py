@@ -76,7 +76,7 @@ class Filing:
         self, sql: sqlite3.Connection, uid: str, patient: Patient
     ) -> tuple[sqlite3.Row | None, bool]:
         """This patient's study of that UID, and whether anyone has one."""
-        rows = sql.execute("SELECT id, patient_key FROM studies WHERE uid = ?", [uid]).fetchall()
+        rows = sql.execute("SELECT * FROM studies WHERE uid = ?", [uid]).fetchall()
         for row in rows:
             if _may_share_study(patient, patients.load_patient(self._db, row["patient_key"])):
                 return row, True
@@ -98,7 +98,8 @@ class Filing:
         study, uid_taken = self._study_by_uid(sql, info.study_uid, patient)
         if study:
             patients.complete_patient(self._db, study["patient_key"], patient)
-            return study["id"], ""
+            late = "Its study is already signed. Read this image and write an addendum."
+            return study["id"], late if study["signed"] and not info.for_processing else ""
 
         patient_key, remark = self._patient(patient, by_word)
         if uid_taken:

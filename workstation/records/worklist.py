@@ -63,8 +63,9 @@ class Entry:
 
 def count(db: Database, query: Query) -> int:
     source, values = _selection(query)
+    statement = f"SELECT count(*) {source}" if values else "SELECT studies FROM totals"
     with db.read() as sql:
-        return sql.execute(f"SELECT count(*) {source}", values).fetchone()[0]
+        return sql.execute(statement, values).fetchone()[0]
 
 
 def page(db: Database, query: Query, offset: int = 0, limit: int = 100) -> list[Entry]:
