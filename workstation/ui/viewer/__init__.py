@@ -1,0 +1,1 @@
+"""The images on screen: hanging, overlays and tools. `viewer.Viewer` is the way in."""
