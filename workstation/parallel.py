@@ -4,7 +4,7 @@ import argparse
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
@@ -70,7 +70,12 @@ def stream(
     source = iter(items)
     with workers(jobs, scheduler), Parallel(return_as="generator", batch_size=1) as parallel:
         while chunk := list(islice(source, _ITEMS_PER_WORKER * max(effective_n_jobs(None), 1))):
-            yield from zip(chunk, parallel(map(delayed(work), chunk)), strict=True)
+            try:
+                yield from zip(chunk, parallel(map(delayed(work), chunk)), strict=True)
+            except BrokenExecutor:
+                raise WorkstationError(
+                    "A worker process died, perhaps for lack of memory. Try fewer --jobs."
+                ) from None
 
 
 def _on_threads(

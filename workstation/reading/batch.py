@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -84,7 +84,7 @@ def run_batch(
     skip: Callable[[Found], bool] = lambda _: False,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[Line]:
+) -> Generator[Line, None, None]:
     """One line for each file that `skip` lets through, in the order of the files."""
     for folder in filter(None, (batch.overlays, batch.dicom_out)):
         folder.mkdir(parents=True, exist_ok=True)

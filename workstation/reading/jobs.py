@@ -148,6 +148,10 @@ class Jobs:
             if callback and not job.cancelled:
                 callback(value)
 
+        def finish(callback: Callable[[Any], object] | None, value: object) -> None:
+            self._forget(job)
+            tell(callback, value)
+
         def progress(fraction: float) -> None:
             if job.cancelled:
                 raise CancelledError
@@ -161,7 +165,7 @@ class Jobs:
                 callback, value = None, None
             except Exception as error:
                 callback, value = job.on_error, explain(error)
-            self.notify(lambda: (self._forget(job), tell(callback, value)))
+            self.notify(finish, callback, value)
         finally:
             with self._changed:
                 self._retire(job)

@@ -40,7 +40,8 @@ class WatchedFolder:
 
     def poll(self) -> Iterator[Imported]:
         check_watchable(self._db, self.folder)
-        settling, refused = set(), set()
+        settling: set[str] = set()
+        refused: set[str] = set()
         for path, source in self._new_files():
             if source in self._refused:
                 refused.add(source)

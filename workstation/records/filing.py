@@ -91,9 +91,9 @@ class Filing:
 
     def _study(self, sql: sqlite3.Connection, info: ImageInfo) -> tuple[int, str]:
         by_word = self._is_given(info.patient)
-        patient = completed(info.patient, self.given.patient) if by_word else info.patient
         if by_word and self._patient_key is not None:
-            by_word = not conflict(patient, patients.load_patient(self._db, self._patient_key))
+            by_word = not conflict(info.patient, patients.load_patient(self._db, self._patient_key))
+        patient = completed(info.patient, self.given.patient) if by_word else info.patient
 
         study, uid_taken = self._study_by_uid(sql, info.study_uid, patient)
         if study:
