@@ -35,7 +35,7 @@ def test_folders_are_walked_in_order_without_litter_or_repeats(find):
     for name in ("b/2", "b/1", "a.dcm", ".DS_Store", "__MACOSX/x", "b/._1", "b/Thumbs.db"):
         write_dicom(Path("scans") / name)
     Path("scans/b/loop").symlink_to("..")
-    Path("scans/alias").symlink_to("b/2")
+    Path("scans/link").symlink_to("b/2")
     found = find("scans", "scans/a.dcm")
     assert [f.path.as_posix() for f in found] == ["scans/a.dcm", "scans/b/1", "scans/b/2"]
     assert not any(f.error or f.named or f.temporary for f in found)

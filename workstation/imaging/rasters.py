@@ -1,5 +1,6 @@
 """PNG, JPEG, TIFF, PGM and BMP. Their resolution fields describe paper and are never a scale."""
 
+import logging
 from abc import abstractmethod
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,11 @@ from workstation.imaging import codecs
 from workstation.imaging.formats import Format
 from workstation.imaging.limits import MAX_FRAMES, check_complete, check_size
 from workstation.imaging.source import Decoded, Source, grey_if_neutral
+
+# These print complaints about harmless flaws, and about files that get our own message.
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+logging.getLogger("imagecodecs").setLevel(logging.CRITICAL)
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
 
 # Not `Image.open`, which has a size limit of its own.
 _HEADERS = {
