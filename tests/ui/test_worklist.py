@@ -6,7 +6,6 @@ from tests.records.fakes import add_study, analysis, candidate
 from tests.ui.desk import wait_until
 from workstation.domain.image import Modality, Patient
 from workstation.records import studies, worklist
-from workstation.ui.tasks import Tasks
 from workstation.ui.worklist.model import PAGE
 from workstation.ui.worklist.panel import Worklist
 
@@ -20,7 +19,7 @@ def panel(qtbot, context):
 
 def ids(panel):
     panel.refresh()
-    wait_until(lambda: not panel.findChild(Tasks).busy)
+    wait_until(lambda: not panel.model.busy)
     return [panel.model.entry(row).study_id for row in range(panel.model.rowCount())]
 
 

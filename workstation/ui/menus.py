@@ -45,8 +45,9 @@ class Menus:
         is_open = self._session.case is not None
         for action in self._need_study:
             action.setEnabled(is_open)
-        for menu in (self._findings, *self._viewers):
-            menu.menuAction().setEnabled(is_open and self._window.is_reading)
+        for menu in self._viewers:
+            menu.menuAction().setEnabled(self._window.is_reading)
+        self._findings.menuAction().setEnabled(is_open and self._window.is_reading)
         self._stop_watching.setEnabled(self._window.watched is not None)
 
     def _file_menu(self) -> QMenu:

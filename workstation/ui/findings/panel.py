@@ -45,7 +45,8 @@ class FindingsPanel(QWidget):
         self.splitter = QSplitter(Qt.Orientation.Vertical)
         self._lay_out()
 
-        self.list.thumbnail_wanted.connect(viewer.request_thumbnail)
+        later = Qt.ConnectionType.QueuedConnection  # the list asks while it paints
+        self.list.thumbnail_wanted.connect(viewer.request_thumbnail, later)
         viewer.thumbnail_ready.connect(self.list.set_thumbnail)
         viewer.shown_findings_changed.connect(self.refresh)
         session.selection_changed.connect(self._show_selection)

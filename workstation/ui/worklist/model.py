@@ -47,6 +47,10 @@ class WorklistModel(QAbstractListModel):
         self._last_row = 0
         self.place = Place()
 
+    @property
+    def busy(self) -> bool:
+        return self._tasks.busy
+
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
         return 0 if parent.isValid() else self._count
 
