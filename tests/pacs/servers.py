@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -14,6 +15,7 @@ import keyring.backend
 import keyring.errors
 import pytest
 import requests
+from pydicom import dcmread
 from pydicom.uid import generate_uid
 
 from tests.builders import write_mammogram
@@ -67,19 +69,23 @@ class Process:
     def start(self):
         if self._process and self._process.poll() is None:
             return self
+        environment = os.environ | {"TCP_NODELAY": "1"}
         with (self.folder / "log.txt").open("ab") as log:
             self._process = subprocess.Popen(
-                self._command, cwd=self.folder, stdout=log, stderr=log, env=self._environment()
+                self._command,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                env=environment,
+                process_group=0,
             )
         wait_until(self._listening)
         return self
 
     def kill(self):
-        self._process.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)  # with the children that it forked
         self._process.wait()
-
-    def _environment(self):
-        return os.environ | {"TCP_NODELAY": "1"}
 
     def _listening(self):
         assert self._process.poll() is None, (self.folder / "log.txt").read_text()
@@ -162,7 +168,7 @@ class Dcmqrscp(Process):
             "VendorTable BEGIN\nVendorTable END\n"
             "AETable BEGIN\nDCMTK storage RW (100, 512mb) us\nAETable END\n"
         )
-        command = [tool("dcmqrscp"), "--single-process", "-c", "dcmqrscp.cfg"]
+        command = [tool("dcmqrscp"), "-c", "dcmqrscp.cfg"]
         super().__init__(folder, command, [self.dicom_port])
 
     def port(self, protocol):
@@ -175,8 +181,6 @@ class Dcmqrscp(Process):
         assert storescu(self.dicom_port, files, "-aet", "BREAST_WS", "-aec", "DCMTK") == 0
 
     def holds(self, study_uid):
-        from pydicom import dcmread
-
         held = (dcmread(file) for file in self.storage.glob("*.dcm"))
         return {one.SOPInstanceUID for one in held if one.StudyInstanceUID == study_uid}
 
@@ -187,9 +191,9 @@ def storescu(port, files, *options):
 
 
 @contextmanager
-def tripwire(target_port, after_bytes, trip):
+def tripwire(target_port, after_bytes, trip, port=0):
     """A relay to a port that calls `trip` in the middle of the stream. Yields the relay's port."""
-    listener = socket.create_server((LOOPBACK, 0))
+    listener = socket.create_server((LOOPBACK, port))
     passed = 0
 
     def pump(source, sink):

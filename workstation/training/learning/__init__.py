@@ -1,0 +1,1 @@
+"""Learning from a reader's decisions. It needs no torch."""

@@ -1,0 +1,161 @@
+"""Teach a candidate, and judge it on the third of the patients that it never learns from."""
+
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+from scipy.stats import mannwhitneyu
+
+from workstation.analysis.adapter import Adapter
+from workstation.analysis.card import Card
+from workstation.analysis.scores import logit, sigmoid
+from workstation.domain.errors import WorkstationError
+from workstation.training.figures import auc
+from workstation.training.learning.examples import LESION, MALIGNANCY, Examples
+from workstation.training.learning.fitting import fit_by_patient, log_loss
+
+# Patients needed with each of the two answers.
+LEAST_TO_LEARN, LEAST_TO_COMPARE = 10, 5
+_CHANCE = 0.005
+
+
+class TooFewError(WorkstationError):
+    """There are not enough decisions to learn from and to compare on."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    found: int
+    lesions: int
+    false: int
+
+
+@dataclass(frozen=True)
+class Lesson:
+    candidate: Card  # the current model's, with other adapters and another threshold
+    offered: bool
+    verdict: str
+    decisions: int  # learned from
+    patients: int  # compared on
+    current: Marks
+    taught: Marks
+    malignancy: str  # what the biopsies taught
+
+    def __str__(self) -> str:
+        lines = [
+            self.verdict,
+            f"Learned from {self.decisions} decisions; compared on {self.patients} other patients:",
+            *(
+                f"{who}: {marks.found} of {marks.lesions} lesions, {marks.false} false marks."
+                for who, marks in (("Current model", self.current), ("Candidate", self.taught))
+            ),
+            self.malignancy,
+        ]
+        return "\n".join(lines)
+
+
+def teach(examples: Examples, current: Card) -> Lesson:
+    held_out = examples.held_out
+    learn, judge = examples[~held_out], examples[held_out]
+    _require_enough(learn, judge)
+    taught, has_signal = _teach_lesions(learn, current)
+    before, after = marks(judge, current), marks(judge, taught)
+    objection = _objection(before, after, has_signal)
+    if taught.adapters == current.adapters:  # else each repeat would try another threshold
+        objection, after = "the model in use has learned from these decisions already", before
+    candidate = current if objection else taught
+    revised, note = _teach_malignancy(learn[learn.biopsied], judge[judge.biopsied], candidate)
+    if not objection:
+        verdict = "The candidate does better."
+    elif revised:
+        verdict, after = "The candidate marks the same findings and rates them better.", before
+    else:
+        verdict = f"No new model is offered: {objection}."
+    offered = bool(revised or not objection)
+    sizes = int(learn.decided.sum()), len(set(judge.patient))
+    return Lesson(revised or taught, offered, verdict, *sizes, before, after, note)
+
+
+def _with_adapter(card: Card, name: str, adapter: Adapter) -> Card:
+    return replace(card, adapters={**card.adapters, name: asdict(adapter)})
+
+
+def _teach_lesions(learn: Examples, current: Card) -> tuple[Card, bool]:
+    """Also says whether it tells accepted from rejected better than chance could."""
+    adapter, unseen = fit_by_patient(
+        LESION, learn.embedding, learn.accepted, learn.patient, learn.decided
+    )
+    offered = ~learn.drawn
+    threshold = _threshold(unseen[offered], learn.accepted[offered], marks(learn, current))
+    asked = offered & learn.decided
+    taught = replace(_with_adapter(current, LESION, adapter), threshold=threshold)
+    return taught, _beats_chance(unseen[asked], learn.accepted[asked])
+
+
+def marks(examples: Examples, card: Card) -> Marks:
+    """A drawn lesion counts as missed: the detector never put it forward to be scored."""
+    marked = (examples.logits(card) >= logit(card.threshold)) & ~examples.drawn
+    lesion = examples.accepted
+    return Marks(int(sum(marked & lesion)), int(sum(lesion)), int(sum(marked & ~lesion)))
+
+
+def _threshold(logits: np.ndarray, accepted: np.ndarray, current: Marks) -> float:
+    """Between the cut that finds as many lesions as now and the one that makes as many false marks.
+
+    The first alone would lose lesions on every second set of new patients.
+    """
+    lesions, others = (np.sort(logits[rows])[::-1] for rows in (accepted, ~accepted))
+    as_many_found = lesions[max(current.found, 1) - 1]
+    as_many_false = others[min(current.false, len(others) - 1)]
+    return float(sigmoid(min(as_many_found, (as_many_found + as_many_false) / 2)))
+
+
+def _beats_chance(logits: np.ndarray, truth: np.ndarray) -> bool:
+    return bool(mannwhitneyu(logits[truth], logits[~truth], alternative="greater").pvalue < _CHANCE)
+
+
+def _objection(before: Marks, after: Marks, has_signal: bool) -> str:
+    if not has_signal:
+        return "the decisions show no pattern that chance would not explain"
+    if after.found < before.found:
+        return "the candidate finds fewer lesions"
+    if after.false > before.false:
+        return "the candidate makes more false marks"
+    return "the candidate is no better" if after == before else ""
+
+
+def _patients_with(patients: np.ndarray, answers: np.ndarray) -> tuple[int, int]:
+    """How many patients there are with each answer."""
+    return len(set(patients[answers])), len(set(patients[~answers]))
+
+
+def _require_enough(learn: Examples, judge: Examples) -> None:
+    asked = [part[part.decided & ~part.drawn] for part in (learn, judge)]
+    taught, judged = (_patients_with(part.patient, part.accepted) for part in asked)
+    if min(taught) < LEAST_TO_LEARN or min(judged) < LEAST_TO_COMPARE:
+        raise TooFewError(
+            f"Too few decisions. Learning needs {LEAST_TO_LEARN} patients with an accepted finding "
+            f"and {LEAST_TO_LEARN} with a rejected one, and has {taught[0]} and {taught[1]}. "
+            f"The comparison needs {LEAST_TO_COMPARE} more of each, "
+            f"and has {judged[0]} and {judged[1]}."
+        )
+
+
+def _teach_malignancy(learn: Examples, judge: Examples, card: Card) -> tuple[Card | None, str]:
+    truth, proof = learn.malignant == 1, judge.malignant == 1
+    if (
+        min(_patients_with(learn.patient, truth)) < LEAST_TO_LEARN
+        or min(_patients_with(judge.patient, proof)) < LEAST_TO_COMPARE
+    ):
+        return None, "Malignancy scores are unchanged: too few biopsy results."
+    adapter, unseen = fit_by_patient(
+        MALIGNANCY, learn.embedding, truth, learn.patient, learn.biopsied
+    )
+    revised = _with_adapter(card, MALIGNANCY, adapter)
+    before, after = judge.logits(card, MALIGNANCY), judge.logits(revised, MALIGNANCY)
+    old, new = auc(proof, before), auc(proof, after)
+    as_sensitive = sum(after[proof] >= 0) >= sum(before[proof] >= 0)
+    better = new > old and log_loss(after, proof) < log_loss(before, proof)
+    if not (better and as_sensitive and _beats_chance(unseen, truth)):
+        return None, f"Malignancy scores are unchanged: {len(learn)} biopsies did not improve them."
+    note = f"Malignancy AUC rises from {old:.2f} to {new:.2f}, taught by {len(learn)} biopsies."
+    return revised, note

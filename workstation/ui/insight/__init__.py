@@ -1,0 +1,1 @@
+"""What the decisions add up to: the audit, learning, and similar findings."""
