@@ -31,7 +31,7 @@ def test_an_exported_learner_agrees_with_its_original(name, classes, step):
     classifier = fit_classifier(name, reduced.astype(np.float32), labels, 0)
     learner = Learner(encoders, reducer, classifier, ())
 
-    graph = learner_graph(learner, {name: rows.shape[1] for name, rows in training.items()})
+    graph = learner_graph(learner)
     session = onnxruntime.InferenceSession(graph.SerializeToString())
     exported = session.run(None, {name: rows.astype(np.float32) for name, rows in fresh.items()})
 

@@ -16,10 +16,15 @@ DETECTORS = {
     "dense": "workstation.analysis.dense:DenseDetector",
     "tiles": "workstation.analysis.tiles:TileDetector",
     "default": "workstation.analysis.catalogue:default_detector",
+    "ascix": "workstation.analysis.published.ascix:SegmentDetector",
+    "activation": "workstation.analysis.published.activation:ActivationDetector",
 }
 CLASSIFIERS = {
     "lesion": "workstation.analysis.lesions:LesionClassifier",
     "slide": "workstation.analysis.tiles:SlideClassifier",
+    "ascix": "workstation.analysis.published.ascix:SegmentClassifier",
+    "activation": "workstation.analysis.published.activation:ActivationClassifier",
+    "patch": "workstation.analysis.published.patch_classifier:PatchClassifier",
 }
 
 

@@ -57,16 +57,19 @@ def remembered(
     jobs: int = 1,
     size: int = 16,
     folder: Path | None = None,
+    portable: bool = False,
 ) -> list[Any]:
     """A result for each item. Only new items are computed, in parallel batches of `size`.
 
     Each is kept under its own key, so any fold, subset or interrupted run finds it again.
+    `portable` work goes to the Dask cluster, if joblib has been given one.
     """
     keep = memory(folder).cache(_keep, ignore=["value"])
     keys = [(what, __version__, key(item)) for item in items]
     new = [index for index, known in enumerate(keys) if not keep.check_call_in_cache(known)]
     batches = [new[start : start + size] for start in range(0, len(new), size)]
-    results = joblib.Parallel(jobs, prefer="threads", return_as="generator")(
+    where = {"prefer": "threads"} if portable else {"require": "sharedmem"}
+    results = joblib.Parallel(jobs, return_as="generator", **where)(
         joblib.delayed(compute)([items[index] for index in batch]) for batch in batches
     )
     with progress(what, len(new)) as bar:

@@ -1,6 +1,7 @@
 """Fitted scikit-learn and XGBoost objects as ONNX graphs."""
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable
 
 import numpy as np
 import onnx
@@ -25,15 +26,17 @@ def estimator_graph(estimator: BaseEstimator) -> onnx.ModelProto:
     """Input "samples"; the last output is a classifier's probabilities or a regressor's values."""
     shape = [None, estimator.n_features_in_]
     if isinstance(estimator, XGBClassifier):
-        return convert_xgboost(
-            estimator, initial_types=[("samples", BoosterInput(shape))], target_opset=_OPSET
+        inputs = [("samples", BoosterInput(shape))]
+        return convert_xgboost(estimator, "estimator", inputs, target_opset=_OPSET)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # it reads deprecated attributes of SVC
+        return convert_sklearn(
+            estimator,
+            "estimator",
+            [("samples", FloatTensorType(shape))],
+            options={"zipmap": False} if is_classifier(estimator) else None,
+            target_opset=_OPSET,
         )
-    return convert_sklearn(
-        estimator,
-        initial_types=[("samples", FloatTensorType(shape))],
-        options={"zipmap": False} if is_classifier(estimator) else None,
-        target_opset=_OPSET,
-    )
 
 
 class _Graph:
@@ -70,9 +73,10 @@ class _Graph:
         return self.add("ReduceMean", nearest, axes=[1], keepdims=0)
 
 
-def learner_graph(learner: Learner, widths: Mapping[str, int]) -> onnx.ModelProto:
+def learner_graph(learner: Learner) -> onnx.ModelProto:
     """An input for each feature, by its name; the last output is the probabilities."""
     graph, encoded = _Graph(), []
+    widths = {name: encoder.n_features_in_ for name, encoder in learner.encoders.items()}
     for name, encoder in learner.encoders.items():
         if isinstance(encoder, VisualWords):
             encoded.append(graph.word_shares(name, encoder, widths[name] // SIFT_LENGTH))
@@ -98,6 +102,6 @@ def learner_graph(learner: Learner, widths: Mapping[str, int]) -> onnx.ModelProt
     versions = {entry.domain: entry.version for entry in head.opset_import} | {"": _OPSET}
     return helper.make_model(
         compose.merge_graphs(front, head.graph, [(output, "samples")]),
-        opset_imports=[helper.make_opsetid(*entry) for entry in versions.items()],
+        opset_imports=[helper.make_opsetid(*entry) for entry in sorted(versions.items())],
         ir_version=8,
     )

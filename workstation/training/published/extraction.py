@@ -1,21 +1,31 @@
-"""Features of labelled images and lesions, each computed once."""
+"""What the recipes take from labelled images and lesions, each computed once."""
 
+import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from hashlib import sha256
+from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
-from workstation.domain.errors import WorkstationError
+from workstation.analysis.pipeline import find_tissue
+from workstation.analysis.tissue import Tissue
+from workstation.domain.errors import UnsupportedError, WorkstationError
 from workstation.domain.image import Modality
 from workstation.features.descriptors import DESCRIPTORS
-from workstation.features.patches import Bounds, patch
+from workstation.features.patches import as_rgb, patch
 from workstation.training.cache import remembered, stamp
 from workstation.training.datasets import Case
 from workstation.training.pictures import picture_of
-from workstation.training.published.networks import NETWORKS, extractor
+from workstation.training.published.networks import NETWORKS, network_features
 
-Features = dict[str, np.ndarray]  # a row for each case, by the feature's name
+
+@dataclass(frozen=True)
+class Described:
+    cases: Sequence[Case]  # those that a model can read
+    features: dict[str, np.ndarray]  # by the feature's name, a row for each of them
 
 
 def feature_names(listing: str) -> list[str]:
@@ -37,35 +47,73 @@ def lesion_cases(cases: Sequence[Case]) -> list[Case]:
     ]
 
 
-def extract(
-    cases: Sequence[Case], names: Sequence[str], modality: Modality, lesions: bool, jobs: int
-) -> Features:
-    """Describe each case's whole image or, with `lesions`, its first lesion."""
+def from_tissue(
+    what: str,
+    cases: Sequence[Case],
+    modality: Modality,
+    make: Callable[[Case, Tissue], np.ndarray],
+    jobs: int,
+) -> dict[Case, np.ndarray]:
+    """An array for each case, but for those that reading would refuse. `what` names it fully."""
 
-    def bounds(case: Case) -> Bounds | None:
-        if not lesions:
-            return None
-        box = case.lesions[0]
-        return box.x - 0.5, box.y - 0.5, box.x + box.w - 0.5, box.y + box.h - 0.5
+    def one(case: Case) -> np.ndarray | str:
+        picture = picture_of(case, modality)
+        try:
+            return make(case, find_tissue(picture, modality))
+        except UnsupportedError as refusal:
+            return str(refusal)
 
     def key(case: Case) -> object:
-        return stamp(case.path), bounds(case), modality.value
+        truth = [(b.x, b.y, b.w, b.h, b.label, b.mask and stamp(b.mask)) for b in case.lesions]
+        return repr((stamp(case.path), modality, truth))
 
-    def patches(batch: Sequence[Case]) -> np.ndarray:
-        return np.stack([patch(picture_of(case, modality), bounds(case)) for case in batch])
+    results = remembered(what, cases, key, lambda batch: [*map(one, batch)], jobs)
+    arrays = {}
+    for case, result in zip(cases, results, strict=True):
+        if isinstance(result, str):
+            _tell_once(case.path, result)
+        else:
+            arrays[case] = result
+    if not arrays:
+        raise WorkstationError(f"None of these images can be read as {modality.display_name}")
+    return arrays
 
-    return {name: np.array(_describe(name, cases, key, patches, jobs)) for name in names}
+
+@cache
+def _tell_once(path: Path, refusal: str) -> None:
+    tqdm.write(f"Not trained on, and a miss where it is scored: {path}: {refusal}", sys.stderr)
 
 
-def _describe(
-    name: str,
-    cases: Sequence[Case],
-    key: Callable[[Case], object],
-    patches: Callable[[Sequence[Case]], np.ndarray],
-    jobs: int,
-) -> list[np.ndarray]:
-    if describe := DESCRIPTORS.get(name):
-        return remembered(name, cases, key, lambda batch: [*map(describe, patches(batch))], jobs)
-    # One batch at a time: the network uses every thread itself, and loads only if it is needed.
-    network = cache(lambda: extractor(name, jobs))
-    return remembered(name, cases, key, lambda batch: network()(patches(batch)))
+def extract(
+    cases: Sequence[Case], names: Sequence[str], modality: Modality, lesions: bool, jobs: int
+) -> Described:
+    """Describe each case's whole tissue or, with `lesions`, its first lesion."""
+    what, cut = ("lesion patches", _lesion_patch) if lesions else ("patches", _whole_patch)
+    patches = from_tissue(what, cases, modality, cut, jobs)
+
+    def rows(name: str) -> np.ndarray:
+        describe = partial(_describe, name)
+        return np.array(remembered(name, [*patches.values()], _key, describe, jobs, portable=True))
+
+    return Described([*patches], {name: rows(name) for name in names})
+
+
+def _whole_patch(_case: Case, tissue: Tissue) -> np.ndarray:
+    return patch(tissue.pixels)
+
+
+def _lesion_patch(case: Case, tissue: Tissue) -> np.ndarray:
+    box = case.lesions[0]
+    corners = np.array([(box.x, box.y), (box.x + box.w, box.y + box.h)]) - 0.5
+    return patch(tissue.pixels, tissue.to_working(corners))
+
+
+def _key(square: np.ndarray) -> str:
+    return sha256(square.tobytes()).hexdigest()
+
+
+def _describe(name: str, squares: Sequence[np.ndarray]) -> list[np.ndarray]:
+    coloured = [as_rgb(square) for square in squares]
+    if name in DESCRIPTORS:
+        return [*map(DESCRIPTORS[name], coloured)]
+    return [*network_features(name, np.stack(coloured))]

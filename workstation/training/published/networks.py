@@ -1,9 +1,10 @@
 """ImageNet networks as feature extractors."""
 
 import os
+import threading
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from workstation import __version__
 from workstation.domain.errors import WorkstationError
 from workstation.features.patches import PATCH_SIDE
 from workstation.training.cache import cache_folder
+
+_loading = threading.Lock()
 
 
 def _pooled(name: str, pretrained: bool) -> nn.Module:
@@ -72,17 +75,18 @@ def load_network(name: str) -> nn.Module:
     return nn.Sequential(Standardise(), network).eval()
 
 
-def export_network(network: nn.Module, pixels: np.ndarray, path: Path) -> None:
-    """Write an ONNX graph that takes any number of images shaped like `pixels`."""
+def export_network(network: nn.Module, path: Path, any_size: bool = False) -> None:
+    """Write an ONNX graph that takes any number of patches, or of images of any size."""
+    free = ["images", "rows", "columns"] if any_size else ["images"]
     unfinished = path.with_name(f"{os.getpid()}-{path.name}")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # tracing is deprecated, but takes a tenth of the time
         torch.onnx.export(
             network.cpu().eval(),
-            (torch.from_numpy(pixels),),
+            (torch.zeros((1, PATCH_SIDE, PATCH_SIDE, 3), dtype=torch.uint8),),
             unfinished,
             input_names=["pixels"],
-            dynamic_axes={"pixels": {0: "images"}},
+            dynamic_axes={"pixels": dict(enumerate(free))},
             dynamo=False,
         )
     unfinished.replace(path)
@@ -92,18 +96,23 @@ def network_graph(name: str) -> Path:
     """The network as ONNX, exported on first use."""
     path = cache_folder() / f"{name}-{__version__}.onnx"
     if not path.exists():
-        blank = np.zeros((1, PATCH_SIDE, PATCH_SIDE, 3), np.uint8)
-        export_network(load_network(name), blank, path)
+        export_network(load_network(name), path)
     return path
 
 
-def extractor(name: str, threads: int) -> Callable[[np.ndarray], np.ndarray]:
-    """Patches to features: by PyTorch on a GPU, else by the graph that models will carry."""
+def network_features(name: str, patches: np.ndarray) -> np.ndarray:
+    """By PyTorch on a GPU, else on this one thread by the graph that models will carry."""
+    with _loading:
+        run = _runner(name)
+    return run(patches)
+
+
+@cache
+def _runner(name: str) -> Callable[[np.ndarray], np.ndarray]:
     if device().type == "cuda":
-        network = load_network(name).to(device())
-        forward = torch.no_grad()(network)
-        return lambda patches: forward(torch.from_numpy(patches).to(device())).cpu().numpy()
+        network = load_network(name).to(device()).requires_grad_(False)
+        return lambda patches: network(torch.from_numpy(patches).to(device())).cpu().numpy()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(network_graph(name), options)
-    return lambda patches: session.run(None, {"pixels": patches})[0]
+    return lambda patches: np.vstack([session.run(None, {"pixels": p[None]})[0] for p in patches])

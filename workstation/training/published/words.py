@@ -19,6 +19,7 @@ class VisualWords(TransformerMixin, BaseEstimator):
         self.seed = seed
 
     def fit(self, X: np.ndarray, y: None = None) -> Self:
+        self.n_features_in_ = X.shape[1]
         descriptors = np.random.default_rng(self.seed).permutation(X.reshape(-1, SIFT_LENGTH))
         sample = descriptors[: self.words * _DESCRIPTORS_A_WORD].astype(np.float32)
         words = min(self.words, len(sample) // 4)
