@@ -29,8 +29,9 @@ _STOCK = "import os, torch, torchvision; print(flush=True); os._exit(0)"
 
 
 def until_ready(script: str, home: Path, repeats: int = 3) -> float:
-    """The median, after one run that warms the disk cache."""
+    """The median, after one run that warms the disk cache and compiles the bytecode."""
     environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "WORKSTATION_HOME": str(home)}
+    environment |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home.parent / "pyc")}
     times = []
     for _ in range(1 + repeats):
         start = time.perf_counter()

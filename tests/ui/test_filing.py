@@ -113,7 +113,7 @@ def test_two_people_with_one_id_are_shown_as_a_conflict_until_merged(desk, tmp_p
     form = desk.press("Ctrl+E").dialog(CorrectionForm)
     form.action.setCurrentIndex(form.action.findText("Same person", Qt.MatchFlag.MatchStartsWith))
     form.confirm()
-    assert all(row.startswith("Test, Other") for row in desk.settle().worklist())
+    assert all(row.startswith("Test, Patient") for row in desk.settle().worklist())
     assert "Another patient" not in desk.findings.header.text
 
 

@@ -36,6 +36,10 @@ QPushButton:hover {{ border-color: {MUTED}; }}
 QPushButton:focus {{ border-color: {ACCENT}; }}
 QPushButton:pressed, QPushButton:checked {{ background: {SELECTED}; }}
 QPushButton:disabled {{ color: {DISABLED}; background: {PANEL}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QLineEdit {{ border: 1px solid {BORDER}; border-radius: 3px; padding: 2px; }}
+QLineEdit:focus {{ border-color: {ACCENT}; }}
+QAbstractSpinBox QLineEdit, QComboBox QLineEdit {{ border: none; padding: 0; }}
 QToolBar {{ border: none; spacing: 2px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 5px; }}
 QToolButton:hover {{ background: {FIELD}; }}

@@ -152,7 +152,6 @@ class MainWindow(QMainWindow):
         for window in self.findChildren(QWidget):
             if window.isWindow():
                 window.close()
-        self.hide()
 
     def _close_unless_failed(self, failures: int) -> None:
         """The window stays open if a last decision could not be stored, to say so."""

@@ -21,7 +21,7 @@ from workstation.domain.errors import WorkstationError
 from workstation.domain.image import Modality, Patient, Side
 from workstation.records.patients import search_patients
 from workstation.ui.context import Context
-from workstation.ui.labels import plain_label
+from workstation.ui.labels import plain_label, set_role
 from workstation.ui.rows import joined
 from workstation.ui.tasks import Tasks
 
@@ -147,7 +147,9 @@ class Form(QDialog):
         self.setMinimumWidth(560)
         self.problem = plain_label(role="danger")
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        confirm = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        confirm.setDefault(True)
+        set_role(confirm, "primary")
         self.buttons.accepted.connect(self.confirm)
         self.buttons.rejected.connect(self.reject)
         self.column = QVBoxLayout(self)

@@ -113,9 +113,9 @@ class ImportForm(Form):
         )
 
     def _explain_grouping(self) -> None:
-        self.together.setEnabled(not self.patient.named)
+        self.together.setVisible(not self.patient.named)
         self._grouping.setText(
-            "They become one study."
+            "These images become one study of one patient."
             if self.patient.named or self.together.isChecked()
             else "With no patient given, each image becomes a study of its own."
         )

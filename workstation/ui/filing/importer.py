@@ -80,7 +80,7 @@ class Importer(QObject):
 
         def written(files: list[Path]) -> None:
             self._surveyed(key)
-            self.start(files, Given(synthetic=True))
+            self.start(files[::-1], Given(synthetic=True))  # the last to arrive heads the list
 
         key = self._survey("Generating synthetic studies…")
         self._tasks.run(write, written, key=key, failed=lambda why: self._surveyed(key, why))
@@ -91,7 +91,7 @@ class Importer(QObject):
         def done(summary: ImportSummary) -> None:
             self._ended(job)
             self._report(summary)
-            self._open_first(summary.study_ids, steps)
+            self._open_latest(summary.study_ids, steps)
 
         def failed(error: Exception) -> None:
             self._ended(job)
@@ -153,14 +153,14 @@ class Importer(QObject):
         )
         self._context.say(text, "warning" if summary.failed else "info")
 
-    def _open_first(self, study_ids: list[int], steps: int) -> None:
-        """Open the first patient's latest study, unless the reader has been reading meanwhile."""
+    def _open_latest(self, study_ids: list[int], steps: int) -> None:
+        """Open the last patient's newest study, unless the reader has been reading meanwhile."""
         database = self._context.database
 
         def latest() -> int:
-            studies = [load_study(database, each, False) for each in study_ids[:_STUDIES_COMPARED]]
-            theirs = [each for each in studies if each.patient_key == studies[0].patient_key]
-            return max(theirs, key=lambda study: str(study.date or "")).id
+            studies = [load_study(database, each, False) for each in study_ids[-_STUDIES_COMPARED:]]
+            theirs = [each for each in studies if each.patient_key == studies[-1].patient_key]
+            return max(theirs, key=lambda study: (str(study.date or ""), study.id)).id
 
         def open_it(study_id: int) -> None:
             if self._session.steps == steps:

@@ -1,6 +1,7 @@
 """One line of fields for each file."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
@@ -25,8 +26,10 @@ class FileTable(QScrollArea):
         grid.setAlignment(Qt.AlignmentFlag.AlignTop)
         for column, title in enumerate(["File", *titles]):
             grid.addWidget(plain_label(title, "muted", wrap=False), 0, column)
+        distinct = len({PurePath(name).name for name, _ in rows}) == len(rows)
         for number, (name, fields) in enumerate(rows, 1):
-            short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, _NAME_WIDTH)
+            short = PurePath(name).name if distinct else name
+            short = self.fontMetrics().elidedText(short, Qt.TextElideMode.ElideLeft, _NAME_WIDTH)
             label = plain_label(short, wrap=False)
             label.setToolTip(plain_tooltip(name))
             for column, widget in enumerate([label, *fields]):

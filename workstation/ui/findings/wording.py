@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from workstation.domain.finding import Finding, Verdict
 from workstation.domain.image import Modality, Side
@@ -89,10 +88,6 @@ def image_name(study: Study, image: StudyImage) -> str:
     return f"{name} #{number}" if name else f"Image {number}"
 
 
-def file_name(image: StudyImage) -> str:
-    return PurePath(image.source_name).name
-
-
 def listing(study: Study, shows: Callable[[StudyImage, Finding], bool]) -> list[Listed]:
     """Numbered among all candidates, so that moving the threshold renumbers nothing."""
     pairs = [(image, finding) for image in study.images for finding in image.findings]
@@ -117,7 +112,7 @@ def summary(study: Study, analysing: frozenset[int], held: bool) -> list[Line]:
             reason = image.analysis and (image.analysis.error or image.analysis.unfamiliar)
             problems[image.state, reason or ""].append(image_name(study, image))
     for (state, reason), names in problems.items():
-        which = ", ".join(names) if len(names) <= 4 else counted(len(names), "image")
+        which = ", ".join(names) if len(names) <= 3 else counted(len(names), "image")
         lines.append((f"{state.display_name} ({which}). {reason}".strip(), _PROBLEM_ROLES[state]))
     infos = [image.info for image in study.images]
     if any(info.modality == Modality.MG and not (info.side and info.view) for info in infos):

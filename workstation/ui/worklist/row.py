@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, QRect
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from workstation.domain.image import Modality
 from workstation.domain.study import AnalysisState, ReadingStatus
 from workstation.records.worklist import Entry
 from workstation.ui import theme
@@ -18,6 +19,7 @@ _STATUS_COLOURS = {
     ReadingStatus.STARTED: theme.WARNING,
     ReadingStatus.SIGNED: theme.GOOD,
 }
+_MODALITY_NAMES = {Modality.MG: "MG", Modality.US: "US", Modality.HISTOLOGY: "Histology", None: ""}
 _MODEL_SPOKE = (AnalysisState.FINDINGS, AnalysisState.NO_FINDINGS)
 
 
@@ -32,7 +34,7 @@ class StudyRow(QStyledItemDelegate):
         hidden = self._context.identity_hidden
         name = f"Study {entry.study_id}" if hidden else entry.label
         patient_id = "" if hidden or name == entry.patient.patient_id else entry.patient.patient_id
-        modality = entry.modality.display_name if entry.modality else "No modality"
+        modality = _MODALITY_NAMES[entry.modality]
         status = f"BI-RADS {entry.birads}" if entry.birads else entry.status.display_name
         if entry.birads and entry.status == ReadingStatus.SIGNED:
             status = f"Signed, {entry.birads}"
