@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -128,6 +129,7 @@ def _lesions(root: Path, listing: Listing) -> dict[Path, list[Lesion]]:
 
 def _case(root: Path, row: Row, lesions: Mapping[Path, list[Lesion]], source: str) -> Case:
     cells, path = dict(row.cells), _path(root, row)
+    group = unicodedata.normalize("NFKC", cells["group"])  # or one patient could count as two
     if cells.get("pixel_mm"):
         cells["pixel_mm"] = str(row.number("pixel_mm"))
     fold, flag = (
@@ -137,7 +139,7 @@ def _case(root: Path, row: Row, lesions: Mapping[Path, list[Lesion]], source: st
     if flag not in _FLAGS:
         raise row.error(f"duplicate is '{flag}'; use 0 or 1")
     boxes = tuple(lesions[path])
-    return Case(path, cells["group"], _label(row), fold, _FLAGS[flag], boxes, cells, source)
+    return Case(path, group, _label(row), fold, _FLAGS[flag], boxes, cells, source)
 
 
 def _check_rows(cases: Sequence[Case], rows: Sequence[Row]) -> None:

@@ -43,10 +43,14 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
             raise WorkstationError(f"{path}: {error}") from error
         lines = [[cell.strip() for cell in record] for record in records]
         for number, line in enumerate(lines, 1):
-            header = [cell.lower() for cell in line]
+            header = _as_header(line)
             if set(required) <= set(header):
                 return _rows(path, header, lines[number:], number + 1)
     raise WorkstationError(f"{path}: no row names the columns {', '.join(required)}")
+
+
+def _as_header(line: Sequence[str]) -> list[str]:
+    return ["_".join(cell.lower().split()) for cell in line]
 
 
 def _rows(path: Path, header: list[str], lines: list[list[str]], first: int) -> list[Row]:
@@ -54,7 +58,7 @@ def _rows(path: Path, header: list[str], lines: list[list[str]], first: int) -> 
         raise WorkstationError(f"{path}, row {first - 1}: two columns are named '{twice[0]}'")
     rows = []
     for number, line in enumerate(lines, first):
-        if not any(line) or [cell.lower() for cell in line] == header:
+        if not any(line) or _as_header(line) == header:
             continue
         padded = line + [""] * len(header)
         row = Row(
