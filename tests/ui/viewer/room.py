@@ -59,7 +59,7 @@ def analysed(image, hot=None, findings=(), **facts):
 def seen(widget):
     """RGB, in device pixels."""
     picture = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
-    return pixels_of(picture)[..., 2::-1].astype(int)
+    return pixels_of(picture)[..., 2::-1].astype(np.int16)
 
 
 def centre_of(mask):
@@ -78,7 +78,7 @@ class Room:
         self.qtbot.addWidget(viewer)
         for name in ("finding_picked", "outline_edited", "outline_drawn", "message"):
             getattr(viewer, name).connect(lambda *values, n=name: self.heard.append((n, *values)))
-        viewer.resize(900, 640)
+        viewer.resize(720, 540)
         with self.qtbot.waitActive(viewer):
             viewer.show()
             viewer.activateWindow()

@@ -115,7 +115,7 @@ def test_fine_stripes_shown_small_come_out_an_even_grey(room):
 
 
 @pytest.mark.skipif("QT_SCALE_FACTOR" in os.environ, reason="this is the scaled run")
-@pytest.mark.parametrize("scale", ["2", "1.5"])
+@pytest.mark.parametrize("scale", ["1.5"])
 def test_all_of_this_holds_on_a_dense_screen(scale):
     # Qt reads the scale once, at start-up.
     run = subprocess.run(

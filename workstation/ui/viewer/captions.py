@@ -89,9 +89,9 @@ def about_image(canvas: Canvas) -> list[Phrase]:
         Phrase("Lossy" * info.lossy, theme.WARNING),
         Phrase("For processing" * info.for_processing, theme.WARNING),
         Phrase("" if canvas.identity_hidden else dated),
-        Phrase("Synthetic" * study.synthetic),
         Phrase(info.technique),
         Phrase("Identity hidden" if canvas.identity_hidden else who),
+        Phrase("Synthetic" * study.synthetic),
     ]
 
 

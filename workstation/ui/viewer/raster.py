@@ -1,7 +1,7 @@
 """Frames and segment maps as screen pixels. No widgets, so any thread may use it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import cv2
@@ -23,10 +23,10 @@ MARGIN = 96  # device pixels made beyond what a pan uncovers, so most steps of i
 MOST_PATCHES = 24
 BORDER = 0x96_5A_82_96  # a pale blue, as premultiplied ARGB
 
-# Local contrast: detail is amplified, and the neighbourhood's brightness a little more than
-# taken back out, so that dense tissue does not saturate.
-DETAIL_GAIN = 2.4
-SURROUND_GAIN = -1.6
+# Local contrast: detail is amplified, and the neighbourhood's brightness a little more than taken
+# back out. Both are done on logits, so that nothing is clipped to black or white.
+DETAIL_GAIN = 1.7
+SURROUND_GAIN = -1.0
 SURROUND_SHARE = 0.02  # of the image's longer side
 
 
@@ -171,7 +171,7 @@ class Raster:
             surround = self._greys.surround
             grid = Grid.over(transform.placement.info.shape, surround.shape[:2])
             around = _sample(surround, grid, transform, patch.area)
-            shown = cv2.addWeighted(shown, DETAIL_GAIN, around, SURROUND_GAIN, 0)
+            shown = cv2.LUT(shown.astype(np.uint16) << 8 | around, _enhancement())
         picture = QImage(patch.area.size(), QImage.Format.Format_RGB32)
         conversion = cv2.COLOR_GRAY2BGRA if shown.ndim == 2 else cv2.COLOR_RGB2BGRA
         cv2.cvtColor(shown, conversion, dst=pixels_of(picture))
@@ -192,6 +192,16 @@ class Raster:
             labels = _pick(overlay.segments.labels, grid, transform, area.adjusted(-1, -1, 0, 0))
             pixels[heat.borders(labels)[1:, 1:]] = BORDER
         return tint
+
+
+@cache
+def _enhancement() -> np.ndarray:
+    """The enhanced shade, by a pixel's shade (high byte) and its neighbourhood's (low byte)."""
+    shades = np.arange(256)
+    logits = np.log((shades + 0.5) / (255.5 - shades))
+    around = logits.clip(-2, 2)  # beyond this it is air or glare, whose noise is best left small
+    table = 255 / (1 + np.exp(-DETAIL_GAIN * logits[:, None] - SURROUND_GAIN * around))
+    return table.round().astype(np.uint8).ravel()
 
 
 def pixels_of(image: QImage) -> np.ndarray:

@@ -33,15 +33,16 @@ class Sequence(QObject):
         stage = self._stage
         stage.panes = panes_for(study, prior, stage.panes if same else {}) if study else {}
         self.steps = hang(study, prior if self._preferences.now.prior else None) if study else []
+        names = [step.name for step in self.steps]
         if was is None:
             self._before_single = 0
             self.go_to(self._find(self._preferences.now.layout) or 0)
         elif was in self.steps:
             self.go_to(self.steps.index(was), keep_view=True)
+        elif was.name in names:
+            self.go_to(names.index(was.name))
         else:
-            names = [step.name for step in self.steps]
-            named = names.index(was.name) if was.name in names else None
-            self.go_to(named or self._find(was.layout, stage.active_pane) or 0)
+            self.go_to(self._find(was.layout, stage.active_pane) or 0)
 
     def go_to(self, at: int, keep_view: bool = False) -> None:
         self.at = at % len(self.steps) if self.steps else 0

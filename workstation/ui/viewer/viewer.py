@@ -185,6 +185,7 @@ class Viewer(QWidget):
         elif not full and (window := self.full_screen):
             self.full_screen = None
             self._layout.addWidget(self.stage)
+            self.stage.show()
             self.stage.setFocus()
             window.hide()
             window.deleteLater()
