@@ -73,3 +73,14 @@ def test_next_study_skips_nothing_when_the_open_one_leaves_the_filter(context, p
     context.study_requested.connect(opened.append)
     panel.step(forward=True)
     assert opened == [last]
+
+
+def test_a_search_entered_at_once_opens_its_own_result(context, panel):
+    wanted, _ = [add_study(context.database, Patient(name)) for name in ("A17", "B28")]
+    ids(panel)
+    opened = []
+    context.study_requested.connect(opened.append)
+    panel.filters.search.setText("A17")
+    panel.view.chosen.emit(0)
+    wait_until(lambda: opened)
+    assert opened == [wanted]

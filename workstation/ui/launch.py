@@ -30,7 +30,8 @@ def run(paths: Sequence[Path] = (), demo: bool = False) -> int:
         try:
             window = stack.enter_context(opened_window(demo))
         except (WorkstationError, OSError) as error:
-            if not sys.stderr or not sys.stderr.isatty():  # started from a menu: nobody sees stderr
+            in_terminal = sys.stderr and sys.stderr.isatty()
+            if not in_terminal and app.platformName() != "offscreen":  # started from a menu
                 _refuse(str(error))
             raise
         for ending in (signal.SIGINT, signal.SIGTERM):

@@ -244,6 +244,5 @@ class Session(QObject):
             self.reload()
 
     def _studies_came_or_went(self) -> None:
-        self._tasks.run(self._review.cache_clear, key="forget")
         self._tasks.run(self._workspace.analyses.wake, key="wake")
         self.reload()

@@ -17,6 +17,7 @@ class Table(QTreeWidget):
     def __init__(self, name: str, columns: Sequence[str], when_empty: str = "") -> None:
         super().__init__()
         self.values: list[Any] = []
+        self._items: list[QTreeWidgetItem] = []
         self.when_empty = when_empty
         self._cells: Callable[[Any], Sequence[object]] = lambda _: ()
         self.setAccessibleName(name)
@@ -34,13 +35,13 @@ class Table(QTreeWidget):
         """A row for each value. `colour` is that of its last cell."""
         self.clear()
         self.values, self._cells = list(values), cells
-        for value in values:
-            QTreeWidgetItem(self).setForeground(self.columnCount() - 1, QColor(colour(value)))
+        self._items = [QTreeWidgetItem(self) for _ in values]
+        for value, item in zip(values, self._items, strict=True):
+            item.setForeground(self.columnCount() - 1, QColor(colour(value)))
         self.redraw()
 
     def redraw(self) -> None:
-        for number, value in enumerate(self.values):
-            item = self.invisibleRootItem().child(number)
+        for value, item in zip(self.values, self._items, strict=True):
             for column, cell in enumerate(self._cells(value)):
                 text = "" if cell is None else " ".join(str(cell).split())
                 item.setText(column, text)
@@ -56,9 +57,9 @@ class Table(QTreeWidget):
         return next(iter(self.all_chosen()), None)
 
     def choose(self, wanted: Callable[[Any], bool]) -> None:
-        for number, value in enumerate(self.values):
+        for value, item in zip(self.values, self._items, strict=True):
             if wanted(value):
-                self.setCurrentItem(self.invisibleRootItem().child(number))
+                self.setCurrentItem(item)
                 return
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -44,7 +44,7 @@ class MainWindow(QMainWindow):
     def __init__(self, context: Context, demo: bool = False) -> None:
         super().__init__(acceptDrops=True)
         self.context = context
-        self._demo, self._ended = demo, False
+        self._demo, self._started, self._ended = demo, False, False
         self._tasks = Tasks(self)
         self.watched: Path | None = None
         self.session = Session(context, self)
@@ -126,6 +126,11 @@ class MainWindow(QMainWindow):
         self.go("Read")
         self.importer.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self._started:
+            self.context.worklist_changed.emit()  # a command or another window may have written
+        super().changeEvent(event)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if focus := self.focusWidget():
             focus.clearFocus()  # a field stores itself when it is left
@@ -159,6 +164,7 @@ class MainWindow(QMainWindow):
             self.close()
 
     def _finish_start(self, reopen: bool) -> None:
+        self._started = True
         self.reading.equip()
         self.housekeeping.resume()
         if Spool(self.context.database.folder).has_work():

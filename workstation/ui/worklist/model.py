@@ -40,7 +40,7 @@ class WorklistModel(QAbstractListModel):
         super().__init__()
         self._database = database
         self._tasks = Tasks(self)
-        self._query = Query()
+        self.query = Query()
         self._count = 0
         self._pages: dict[int, list[Entry]] = {}
         self._asked: list[int] = []
@@ -67,7 +67,7 @@ class WorklistModel(QAbstractListModel):
 
     def load(self, query: Query, top_row: int, open_study: int | None) -> None:
         """Count the matches again, with the pages from `top_row` on, and swap them in at once."""
-        database, last_row = self._database, self._last_row if query == self._query else 0
+        database, last_row = self._database, self._last_row if query == self.query else 0
 
         def read() -> _Snapshot:
             with database.read():
@@ -83,9 +83,9 @@ class WorklistModel(QAbstractListModel):
     def _swap_in(self, snapshot: _Snapshot) -> None:
         while self._asked:
             self._tasks.cancel(self._asked.pop())
-        if snapshot.place.row is not None or snapshot.query != self._query:
+        if snapshot.place.row is not None or snapshot.query != self.query:
             self._last_row = snapshot.place.row or 0
-        self._query, self._pages, self.place = snapshot.query, snapshot.pages, snapshot.place
+        self.query, self._pages, self.place = snapshot.query, snapshot.pages, snapshot.place
         # Rows come and go at the end, since a reset would lose the cursor and the scroll.
         if snapshot.count > self._count:
             self.beginInsertRows(QModelIndex(), self._count, snapshot.count - 1)
@@ -103,7 +103,7 @@ class WorklistModel(QAbstractListModel):
         self._asked.append(number)
         if len(self._asked) > 3:  # a drag of the scroll bar has left that page behind
             self._tasks.cancel(self._asked.pop(0))
-        database, query = self._database, self._query
+        database, query = self._database, self.query
         self._tasks.run(
             lambda: worklist.page(database, query, number * PAGE, PAGE),
             lambda page: self._keep(number, page),

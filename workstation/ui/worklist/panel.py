@@ -1,5 +1,7 @@
 """The worklist with its filters."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLineEdit, QTableView, QVBoxLayout, QWidget
@@ -17,7 +19,7 @@ _OUTSIDE_CHANGES_MS = 5000  # another window or a command may write to the same 
 class StudyList(QTableView):
     """A table, because a list view would lay out every one of 100,000 rows."""
 
-    chosen = Signal(QModelIndex)
+    chosen = Signal(int)  # row
 
     def __init__(self) -> None:
         super().__init__(accessibleName="Worklist", showGrid=False, tabKeyNavigation=False)
@@ -28,12 +30,12 @@ class StudyList(QTableView):
         rows.hide()
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         rows.setDefaultSectionSize(3 * self.fontMetrics().height() + 12)
-        self.clicked.connect(self.chosen)
+        self.clicked.connect(lambda index: self.chosen.emit(index.row()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         ends = {Qt.Key.Key_Home: 0, Qt.Key.Key_End: self.model().rowCount() - 1}
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.chosen.emit(self.currentIndex())
+            self.chosen.emit(max(0, self.currentIndex().row()))
         elif event.key() in ends:
             self.setCurrentIndex(self.model().index(ends[Qt.Key(event.key())], 0))
         else:
@@ -45,7 +47,7 @@ class Worklist(QWidget):
         super().__init__()
         self._context = context
         self._follow = False
-        self._step_waiting: bool | None = None
+        self._once_loaded: Callable[[], None] | None = None
         self.model = WorklistModel(context.database)
         self.model.setParent(self)
         self.filters = Filters(context.settings)
@@ -67,7 +69,9 @@ class Worklist(QWidget):
         column.addLayout(foot)
         self._clear.hide()
 
-        self._soon = QTimer(self, singleShot=True, interval=_BURST_MS, timeout=self.refresh)
+        self._soon = QTimer(
+            self, singleShot=True, interval=_BURST_MS, timeout=self._refresh_when_idle
+        )
         QTimer(self, interval=_OUTSIDE_CHANGES_MS, timeout=self.refresh_soon).start()
         self.model.loaded.connect(self._loaded)
         self.view.chosen.connect(self._open)
@@ -93,8 +97,8 @@ class Worklist(QWidget):
     def step(self, forward: bool) -> None:
         """Open the next or the previous study, once it is known which that is."""
         place = self.model.place
-        if place.study_id != self.row.open_study:
-            self._step_waiting = forward
+        if place.study_id != self.row.open_study or self._outdated:
+            self._once_loaded = lambda: self.step(forward)
         elif (study_id := place.after if forward else place.before) is not None:
             self._context.study_requested.emit(study_id)
         else:
@@ -107,6 +111,17 @@ class Worklist(QWidget):
         if not self._soon.isActive():
             self._soon.start()
 
+    @property
+    def _outdated(self) -> bool:
+        return self.model.query != self.filters.query
+
+    def _refresh_when_idle(self) -> None:
+        """A refresh supersedes the one before, so too many would never show anything."""
+        if self.model.busy:
+            self._soon.start()
+        else:
+            self.refresh()
+
     def _query_changed(self) -> None:
         self.view.scrollToTop()
         self.view.setCurrentIndex(QModelIndex())
@@ -116,8 +131,10 @@ class Worklist(QWidget):
         self.view.setCurrentIndex(self.model.index(0))
         self.view.setFocus()
 
-    def _open(self, index: QModelIndex) -> None:
-        if index.isValid() and (entry := self.model.entry(index.row())):
+    def _open(self, row: int) -> None:
+        if self._outdated:  # a search typed and entered faster than it ran
+            self._once_loaded = lambda: self._open(row)
+        elif 0 <= row < self.model.rowCount() and (entry := self.model.entry(row)):
             self._context.study_requested.emit(entry.study_id)
 
     def _loaded(self) -> None:
@@ -129,9 +146,9 @@ class Worklist(QWidget):
             self.view.setCurrentIndex(self.model.index(self.model.place.row))
         self._follow = False
         self.view.viewport().update()
-        forward, self._step_waiting = self._step_waiting, None
-        if forward is not None:
-            self.step(forward)
+        waiting, self._once_loaded = self._once_loaded, None
+        if waiting:
+            waiting()
 
     def _restyle(self) -> None:
         echo = QLineEdit.EchoMode
