@@ -75,6 +75,12 @@ def test_a_truncated_raster_is_refused_by_its_header(tmp_path, kind):
         read_info(tmp_path / "a")
 
 
+@pytest.mark.parametrize("tags", [{"Rows": 50}, {"Columns": 40}, {"NumberOfFrames": None}])
+def test_a_header_that_describes_only_part_of_the_pixels_is_refused(tmp_path, tags):
+    with pytest.raises(UnreadableError, match="describes only"):
+        read_info(write_dicom(tmp_path / "a", np.stack([breast()] * 2), **tags))
+
+
 def test_a_tiff_cut_between_its_pages_is_refused(tmp_path):
     with tifffile.TiffWriter(tmp_path / "a") as file:
         file.write(breast())

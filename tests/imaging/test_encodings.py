@@ -136,6 +136,7 @@ def ybr_422():
         ("RGB", None, {"PlanarConfiguration": 1, "PixelData": SMOOTH.transpose(2, 0, 1).tobytes()}),
         ("YBR_FULL", None, {"pixels": convert_color_space(SMOOTH, "RGB", "YBR_FULL")}),
         ("YBR_FULL", uid.RLELossless, {"pixels": convert_color_space(SMOOTH, "RGB", "YBR_FULL")}),
+        ("YBR_FULL_422", None, {"pixels": convert_color_space(SMOOTH, "RGB", "YBR_FULL")}),
         ("YBR_FULL_422", None, {"PixelData": ybr_422()}),
         ("YBR_FULL_422", uid.JPEGBaseline8Bit, {}),
         ("RGB", uid.JPEGBaseline8Bit, {}),  # mislabelled, as scanners often do

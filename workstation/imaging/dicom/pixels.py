@@ -2,7 +2,7 @@
 
 import io
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydicom import encaps, uid
@@ -16,6 +16,7 @@ from workstation.imaging.dicom.dataset import DicomFile, number, text
 from workstation.imaging.limits import check_complete, check_size
 
 _UNDEFINED_LENGTH = 0xFFFFFFFF
+_MOST_FILLER = 1024
 _WRONG_SIZE = "The compressed pixel data does not have the size that the header gives"
 _GREY = ("MONOCHROME1", "MONOCHROME2", "PALETTE COLOR")
 _COLOUR = ("RGB", "YBR_FULL", "YBR_FULL_422", "YBR_RCT", "YBR_ICT")
@@ -58,6 +59,10 @@ class Layout:
         samples = 2 if self.photometric == "YBR_FULL_422" else self.samples
         return self.shape[0] * self.shape[1] * samples * self.sample_bytes
 
+    @property
+    def total_bytes(self) -> int:
+        return self.frames * self.frame_bytes
+
 
 class PixelData:
     def __init__(self, file: DicomFile) -> None:
@@ -77,12 +82,23 @@ class PixelData:
         elif file.syntax in uid.AllTransferSyntaxes and file.syntax.is_compressed:
             raise UnreadableError("The pixel data is not compressed as the header says")
         else:
-            expected = self.layout.frame_bytes * self.layout.frames
-            check_complete(min(length, file.size(self._start + expected) - self._start), expected)
+            self._check_length(length)
 
     @property
     def is_jpeg2000(self) -> bool:
         return self._file.syntax in uid.JPEG2000TransferSyntaxes
+
+    def _check_length(self, length: int) -> None:
+        layout = self.layout
+        if layout.photometric == "YBR_FULL_422" and length >= 1.5 * layout.total_bytes:
+            # Decompressed by a program that kept the label.
+            layout = self.layout = replace(layout, photometric="YBR_FULL")
+        expected = layout.total_bytes
+        check_complete(min(length, self._file.size(self._start + expected) - self._start), expected)
+        if length - expected > max(layout.frame_bytes // layout.shape[0], _MOST_FILLER):
+            raise UnreadableError(
+                f"The header describes only {expected:,} of the {length:,} bytes of pixel data"
+            )
 
     def _check_fragments(self) -> None:
         syntax = self._file.syntax
