@@ -10,13 +10,15 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from pydicom import dcmread
+from pynetdicom import AE, evt
 
 from tests.builders import write_dicom
 from tests.pacs.servers import LOOPBACK, certificate
 from workstation.domain.image import Patient
 from workstation.pacs.client import connect
 from workstation.pacs.outbox import Outbox
-from workstation.pacs.query import Instance, RemoteStudy
+from workstation.pacs.passwords import keep_password
+from workstation.pacs.query import Instance, Query, RemoteStudy
 from workstation.pacs.retrieve import discard, retrieve, unfinished
 from workstation.pacs.settings import NetworkError, Protocol, Server, Tls
 from workstation.pacs.spool import instance_file, write
@@ -163,3 +165,25 @@ def test_forgetting_a_study_leaves_nothing_of_it(spool, tmp_path):
     spool.forget("1.2")
     assert [send.patient_id for send in Outbox(spool).sends()] == ["1.3"]
     assert len(list(spool.folder.rglob("*.dcm"))) == 1
+
+
+def test_a_dimse_server_gets_the_login_and_may_refuse_a_service_or_a_class(tmp_path):
+    def log_in(event):
+        return (event.primary_field, event.secondary_field) == (b"me", b"right"), None
+
+    entity = AE("STRICT")
+    entity.add_supported_context("1.2.840.10008.1.1")
+    handlers = [(evt.EVT_USER_ID, log_in)]
+    port = entity.start_server((LOOPBACK, 0), False, evt_handlers=handlers).server_address[1]
+    server = Server("Strict", f"{LOOPBACK}:{port}", ae_title="STRICT", user="me")
+    try:
+        keep_password(server, "wrong")
+        with pytest.raises(NetworkError, match="refused US"):
+            connect(server, "US").echo()
+        keep_password(server, "right")
+        with pytest.raises(NetworkError, match="does not offer"):
+            connect(server, "US").find(Query())
+        ((_, refusal),) = connect(server, "US").store([write_dicom(tmp_path / "a.dcm")])
+        assert "does not take Digital Mammography" in refusal
+    finally:
+        entity.shutdown()

@@ -91,10 +91,12 @@ def test_round_trip(archive, kind, protocol, db, network, tmp_path):
     assert kinds >= {"SR", "SEG", "PR"}
     assert pacs.holds(study_uid) == uids(files) | results
 
-    # Our own results come back as documents of the same study, and double nothing.
+    # Our own results come back into the same study. The key image is not taken for a mammogram.
     again = network.retrieve("PACS", study_uid)
     assert (again.study_ids, again.problems) == ([study_id], [])
-    assert len(load_study(db, study_id).images) == len(VIEWS)
+    study = load_study(db, study_id)
+    assert [image.info.modality for image in study.images] == ["mg"] * len(VIEWS) + [None]
+    assert len(study.documents) == len(results) - 1
 
 
 @pytest.mark.parametrize(("kind", "protocol"), WAYS)
@@ -188,3 +190,15 @@ def test_a_file_that_cannot_be_filed_is_kept_and_reported(network, tmp_path):
     assert len(filed.study_ids) == 1 and "missing from its study" in filed.problems[0]
     assert [file.read_bytes() for file in network.spool.unfiled.iterdir()] == [damaged]
     assert not good.exists()
+
+
+def test_a_move_reaches_us_through_another_instances_receiver(archive, db, network, tmp_path):
+    pacs = archive("dcmtk")
+    study_uid, files = write_study(tmp_path, views=VIEWS[:2])
+    pacs.put(files)
+    set_up(network, pacs, Protocol.MOVE)
+    with closing(Network(db)) as other:
+        other.listen(True)
+        (study_id,) = network.retrieve("PACS", study_uid).study_ids
+        assert other.receiver
+    assert len(load_study(db, study_id).images) == 2

@@ -64,7 +64,7 @@ class Outbox:
         for note in self._folder.glob(f"*/{_NOTE}"):
             left = len(self._files(note.parent.name))  # before the note: removed is not sent
             with suppress(FileNotFoundError):
-                found.append(Send(**read_json(note) | {"left": left}))
+                found.append(replace(Send(**read_json(note)), left=left))
         return sorted(found, key=lambda send: send.queued)
 
     def remove(self, send_id: str) -> None:

@@ -10,7 +10,7 @@ from pynetdicom.events import Event
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
 from workstation.pacs import association
-from workstation.pacs.settings import NetworkError, NetworkSettings
+from workstation.pacs.settings import AlreadyReceivingError, NetworkError, NetworkSettings
 from workstation.pacs.spool import Spool, instance_file, name_for
 from workstation.pacs.tls import server_context
 
@@ -49,11 +49,14 @@ class Receiver:
         entity.add_supported_context(Verification)
         for context in AllStoragePresentationContexts:
             entity.add_supported_context(str(context.abstract_syntax), list(_SYNTAXES))
+        tls = server_context(receiving.tls) if receiving.tls.enabled else None
+        self._lock = spool.receiver_lock()
         try:
+            self._lock.acquire()
             self._server = entity.start_server(
                 (receiving.bind, receiving.port),
                 block=False,
-                ssl_context=server_context(receiving.tls) if receiving.tls.enabled else None,
+                ssl_context=tls,
                 evt_handlers=[
                     *association.GUARDS,
                     (evt.EVT_REQUESTED, self._check_caller),
@@ -62,13 +65,20 @@ class Receiver:
                     (evt.EVT_ABORTED, self._ended),
                 ],
             )
+        except TimeoutError:
+            raise AlreadyReceivingError(
+                "Another instance of the workstation is receiving."
+            ) from None
         except OSError as error:
+            self._lock.release()
             raise NetworkError(f"Cannot listen on {self.address}: {error.strerror}.") from error
 
     def stop(self) -> None:
-        self._server.shutdown()
+        if self._server:
+            self._server.shutdown()
         for link in self._entity.active_associations:
             association.hang_up(link)
+        self._lock.release()
 
     def _check_caller(self, event: Event) -> None:
         caller = event.assoc.requestor

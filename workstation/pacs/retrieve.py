@@ -75,7 +75,7 @@ def unfinished(spool: Spool) -> list[Unfinished]:
     found = []
     for note in sorted(spool.retrieving.glob(f"*/{_NOTE}")):
         try:
-            found.append(Unfinished(**read_json(note) | {"arrived": _count(note.parent)}))
+            found.append(replace(Unfinished(**read_json(note)), arrived=_count(note.parent)))
         except FileNotFoundError:  # completed meanwhile
             continue
     return found

@@ -17,6 +17,10 @@ class NetworkError(WorkstationError):
     """A peer or the way to it failed. The message holds no patient data."""
 
 
+class AlreadyReceivingError(NetworkError):
+    """Another process receives into the same spool."""
+
+
 class Protocol(StrEnum):
     GET = "c-get"
     MOVE = "c-move"

@@ -15,10 +15,13 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workstation.domain.errors import WorkstationError
 from workstation.pacs.settings import NetworkSettings
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 _FORMAT = 1
 
@@ -106,6 +109,12 @@ class Spool:
 
     def arrived(self) -> list[Path]:
         return sorted(self.incoming.rglob("*.dcm"))
+
+    def receiver_lock(self) -> "BaseFileLock":
+        """Held by the process that is receiving."""
+        from filelock import FileLock
+
+        return FileLock(make_folder(self.folder) / "receiver.lock", 0, thread_local=False)
 
     def has_work(self) -> bool:
         """Whether anything should run although the user has asked for nothing yet."""

@@ -15,7 +15,13 @@ from workstation.pacs.client import connect
 from workstation.pacs.outbox import Outbox, Send
 from workstation.pacs.query import Client
 from workstation.pacs.retrieve import retrieve
-from workstation.pacs.settings import NetworkError, Protocol, Receiving, Server
+from workstation.pacs.settings import (
+    AlreadyReceivingError,
+    NetworkError,
+    Protocol,
+    Receiving,
+    Server,
+)
 from workstation.pacs.spool import Spool, make_folder, move
 from workstation.reading.imported import Imported
 from workstation.records.database import Database
@@ -128,11 +134,8 @@ class Network:
             return
         if not receiving.callers:
             raise NetworkError(f"For C-MOVE, list {server.ae_title} among the receiver's callers.")
-        try:
+        with suppress(AlreadyReceivingError):  # then the files reach us through that one
             self.listen(True)
-        except NetworkError:
-            if not receiving.enabled:  # else another instance has the port, and shares the spool
-                raise
         try:
             yield
         finally:

@@ -4,7 +4,7 @@ import csv
 import sqlite3
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -54,7 +54,7 @@ class _Set:
         return name
 
     def save_tables(self) -> None:
-        tables = {
+        tables: dict[str, list[Sequence[object]]] = {
             "images": [_IMAGE_COLUMNS, *self.images],
             "lesions": [_LESION_COLUMNS, *self.lesions],
         }

@@ -20,7 +20,7 @@ _ABOUT = (
     "Accepted, rejected and drawn findings teach the model what a lesion is; biopsy results teach "
     "it what is malignant. Nothing changes until you switch, and old findings keep their scores."
 )
-_ABOUT_EXPORT = "Read images with their outlines and labels, for retraining. Burnt-in text stays."
+_ABOUT_EXPORT = "For full retraining: images, outlines and labels. Burnt-in text stays in."
 
 
 class LearningPanel(QWidget):
@@ -37,7 +37,7 @@ class LearningPanel(QWidget):
         self.switch_button = button("Switch to the candidate", self.switch, "primary")
         self.back_button = button("Switch back", self.switch_back)
         self._export_button = button("Export a training set…", self._ask_where)
-        self._progress = QProgressBar(maximum=100, visible=False)
+        self._progress = QProgressBar(maximum=100)
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -54,8 +54,9 @@ class LearningPanel(QWidget):
             layout.addWidget(widget)
         layout.addStretch()
         about = plain_label(_ABOUT_EXPORT, "muted")
-        for widget in (self.exported, self._progress, about, self._export_button):
-            layout.addWidget(widget)
+        for lower in (self.exported, self._progress, about, self._export_button):
+            layout.addWidget(lower)
+        self._progress.hide()
         self.back_button.hide()
         self._show_lesson(None)
 

@@ -30,7 +30,7 @@ class AuditPlots(QWidget):
         self._canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the table holds the same figures
         self.by_score, *others = (self._add(number) for number in range(1 + len(_OVER_TIME)))
         self.over_time = dict(zip(_OVER_TIME, others, strict=True))
-        self.by_score.setRange(xRange=(0, 1), yRange=(0, 105), padding=0.02)
+        self.by_score.setRange(xRange=(0, 1), yRange=(0, 100), padding=0.05)
         self._legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -55,7 +55,7 @@ class AuditPlots(QWidget):
         """`period` narrows the acceptance plot, the one that has no time axis."""
         colours = {model: _COLOURS[n % len(_COLOURS)] for n, model in enumerate(audit.models)}
         keys = (f"<font color='{c}'>●</font> {html.escape(m)}" for m, c in colours.items())
-        self._legend.setText(" &emsp; ".join(keys))
+        self._legend.setText("&nbsp;&nbsp;&nbsp; ".join(keys))
         self.by_score.clear()
         title = f"Accepted by score, % ({period or 'all periods'})"
         self.by_score.setTitle(title, color=theme.TEXT, size="9pt")
@@ -77,8 +77,8 @@ class AuditPlots(QWidget):
                 highest = max([highest, *values.values()])
         step = 1 + (len(periods) - 1) // _MOST_TICKS if periods else 1
         plot.getAxis("bottom").setTicks([list(enumerate(periods))[step // 2 :: step]])
-        top = 1.1 * highest or 1
-        plot.setRange(xRange=(-0.5, max(len(periods), 1) - 0.5), yRange=(0, top), padding=0.02)
+        top = 1.05 * highest or 1
+        plot.setRange(xRange=(-0.5, max(len(periods), 1) - 0.5), yRange=(0, top), padding=0.05)
 
 
 def _draw(plot: pg.PlotItem, points: Mapping[float, float], colour: str, symbol: str) -> None:

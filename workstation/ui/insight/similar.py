@@ -27,7 +27,9 @@ class SimilarPanel(QWidget):
         self._finding: Finding | None = None
         self._found: list[Similar] = []
         self.status = Status()
-        self.list = QListWidget(iconSize=QSize(_SIDE, _SIDE), spacing=2)
+        self.list = QListWidget()
+        self.list.setIconSize(QSize(_SIDE, _SIDE))
+        self.list.setSpacing(2)
         self.list.setAccessibleName("Similar findings")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         layout = QVBoxLayout(self)

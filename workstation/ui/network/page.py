@@ -32,7 +32,7 @@ class NetworkPage(QWidget):
         self.servers = ServersTab(self.network)
         self.receiving = ReceivingTab(context, self.network)
 
-        self.tabs = QTabWidget()
+        self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.search, "Find and retrieve")
         self.tabs.addTab(self.sends, "Send results")
         self.tabs.addTab(self.servers, "Servers")
