@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
@@ -29,7 +30,9 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     import joblib
 
     if not scheduler:
-        with joblib.parallel_config(n_jobs=jobs or 1):
+        # A bundle has no Python to start as a worker.
+        backend = "threading" if getattr(sys, "frozen", False) else "loky"
+        with joblib.parallel_config(backend, n_jobs=jobs or 1):
             yield
         return
     try:
