@@ -27,6 +27,9 @@ class Recipe:
 
 
 RECIPES = {
+    "mg-mass": Recipe("workstation.training.defaults.mg_mass", "the mammography default"),
+    "us-lesion": Recipe("workstation.training.defaults.us_lesion", "the ultrasound default"),
+    "histology": Recipe("workstation.training.defaults.histology", "the histology default"),
     "ascix": Recipe("workstation.training.published.ascix", "cascade segments, small networks"),
     "rmd": Recipe("workstation.training.published.rmd", "a pair of features, MvERGS and DCA"),
     "hybrid": Recipe("workstation.training.published.hybrid", "joined CNN features and mRMR"),
