@@ -48,6 +48,8 @@ class Menus:
         for menu in self._viewers:
             menu.menuAction().setEnabled(self._window.is_reading)
         self._findings.menuAction().setEnabled(is_open and self._window.is_reading)
+        for action, keys in self._steps.items():  # on other pages, the page keys scroll
+            action.setShortcuts([QKeySequence(key) for key in keys[not self._window.is_reading :]])
         self._stop_watching.setEnabled(self._window.watched is not None)
 
     def _file_menu(self) -> QMenu:
@@ -59,10 +61,11 @@ class Menus:
         _add(menu, "&Watch a folder…", keeping.ask_watch)
         self._stop_watching = _add(menu, "&Stop watching", lambda: keeping.watch(None))
         menu.addSeparator()
-        _add(menu, "&Next study", lambda: window.reading.worklist.step(True), "PgDown", "Ctrl+Down")
-        _add(
-            menu, "&Previous study", lambda: window.reading.worklist.step(False), "PgUp", "Ctrl+Up"
-        )
+        step = window.reading.worklist.step
+        self._steps = {
+            _add(menu, "&Next study", lambda: step(True)): ["PgDown", "Ctrl+Down"],
+            _add(menu, "&Previous study", lambda: step(False)): ["PgUp", "Ctrl+Up"],
+        }
         _add(menu, "Find a pa&tient", window.find_patient, "Ctrl+F")
         self._need_study += [
             _add(menu, "&Correct patient, side or view…", self._correct, "Ctrl+E"),

@@ -10,6 +10,19 @@ if TYPE_CHECKING:
     from workstation.ui.viewer.viewer import Viewer
 
 
+def load_imaging() -> None:
+    """Worker thread. The slow imports that the viewer needs."""
+    import workstation.imaging.files
+    import workstation.imaging.heat  # noqa: F401
+
+
+def load_analysis() -> None:
+    """Worker thread. Loading a native library holds the GIL, so it is done before any reading."""
+    import onnxruntime  # noqa: F401
+
+    import workstation.analysis.pipeline  # noqa: F401
+
+
 def viewer(context: Context) -> "Viewer":
     from workstation.ui.viewer.viewer import Viewer
 

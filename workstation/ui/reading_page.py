@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QComboBox,
+    QPlainTextEdit,
     QSplitter,
     QStackedWidget,
     QVBoxLayout,
@@ -191,6 +192,8 @@ def _is_typing(key: QKeyEvent) -> bool:
     focus = QApplication.focusWidget()
     if key.modifiers() & ~Qt.KeyboardModifier.ShiftModifier:
         return False
+    if isinstance(focus, QPlainTextEdit):
+        return key.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
     if isinstance(focus, QComboBox):
         return key.text().isalnum() or key.text() == " "
     return isinstance(focus, QAbstractButton) and key.text() == " "

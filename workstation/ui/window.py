@@ -1,6 +1,6 @@
 """The application window: its pages, its status bar, and its start and end."""
 
-import importlib
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,6 @@ _PAGE_TABS = f"""
 QTabBar::tab {{ color: {MUTED}; padding: 3px 12px; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-color: {ACCENT}; }}
 """
-_SLOW_IMPORTS = ("workstation.imaging.files", "workstation.imaging.heat")
 
 
 class MainWindow(QMainWindow):
@@ -77,12 +76,12 @@ class MainWindow(QMainWindow):
     def start(self, paths: Sequence[Path] = ()) -> None:
         """Show the worklist; whatever is slow to load follows once it is usable."""
 
-        def warm_up() -> None:
-            for module in _SLOW_IMPORTS:
-                importlib.import_module(module)
-
         def go_on() -> None:
-            self._tasks.run(warm_up, lambda _: self._finish_start(not paths), key="warm")
+            self._tasks.run(
+                pages.load_imaging, lambda _: self._finish_start(not paths), key="first"
+            )
+            # Once frozen, the libraries' objects no longer make each collection a visible stall.
+            self._tasks.run(pages.load_analysis, lambda _: gc.freeze(), key="then")
             if self._demo:
                 self.importer.open_demo()
             elif paths:
@@ -154,6 +153,7 @@ class MainWindow(QMainWindow):
         for tasks in self.findChildren(Tasks):
             tasks.close()
         self.context.workspace.close()
+        gc.unfreeze()
         for window in self.findChildren(QWidget):
             if window.isWindow():
                 window.close()
