@@ -8,6 +8,7 @@ from pydicom import Dataset, uid
 from workstation.domain.image import ImageInfo, Modality
 from workstation.imaging.dicom.views import VIEW_CODES
 from workstation.imaging.source import Decoded
+from workstation.imaging.windowing import Window
 from workstation.reports.dicom.header import Origin, coded, decimal, fill, item
 
 _MODALITIES = {Modality.MG: "MG", Modality.US: "US", Modality.HISTOLOGY: "GM", None: "OT"}
@@ -110,15 +111,23 @@ def _add_pixels(dataset: Dataset, frames: Sequence[np.ndarray]) -> Dataset:
 
 def _add_display(dataset: Dataset, frame: Decoded) -> None:
     """A window, or a table where no window gives the same picture."""
-    tone = frame.tone
-    shades = tone.table(tone.given() or tone.automatic(frame.codes))[: len(tone.values)]
+    shades = frame.tone.table(default_window(frame))[: len(frame.tone.values)]
     low = max(0, int(np.argmax(shades > shades[0])) - 1)
     high = max(low + 1, int(np.argmax(shades == shades[-1])))
     ramp = np.interp(np.arange(len(shades)), (low, high), (0, 255))
     if np.abs(ramp - shades).max() <= 1.5:
         fill(dataset, WindowCenter=decimal((low + high + 1) / 2), WindowWidth=high - low + 1)
         return
+    dataset.VOILUTSequence = [lookup_table(0, shades.astype(int) * 257)]
+
+
+def default_window(frame: Decoded) -> Window:
+    return frame.tone.given() or frame.tone.automatic(frame.codes)
+
+
+def lookup_table(first: int, entries: np.ndarray) -> Dataset:
+    """An item of a LUT sequence, with 16 bits an entry."""
     table = item()
-    table.add_new("LUTDescriptor", "US", [len(shades) % 65536, 0, 16])
-    table.add_new("LUTData", "OW", (shades.astype("<u2") * 257).tobytes())
-    dataset.VOILUTSequence = [table]
+    table.add_new("LUTDescriptor", "SS" if first < 0 else "US", [len(entries) % 65536, first, 16])
+    table.add_new("LUTData", "OW", entries.astype("<u2").tobytes())
+    return table

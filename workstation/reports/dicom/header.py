@@ -78,7 +78,7 @@ class Origin:
     study_uid: str
     time: datetime | None
     seed: str  # objects with one seed and one key have one UID
-    date: date | None = None
+    study_date: date | None = None
     accession: str = ""
     description: str = ""
     inherited: Mapping[str, str] = field(default_factory=dict)  # more of the study's attributes
@@ -101,7 +101,7 @@ class Origin:
             PatientBirthDate=_day(patient.birth_date),
             PatientSex=patient.sex if patient.sex in ("F", "M", "O") else "",
             StudyInstanceUID=self.study_uid,
-            StudyDate=_day(self.date),
+            StudyDate=_day(self.study_date),
             StudyTime="",
             StudyID="",
             StudyDescription=line(self.description) or None,

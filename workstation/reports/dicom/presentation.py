@@ -11,6 +11,9 @@ from workstation import NOTICE
 from workstation.domain.geometry import Orientation
 from workstation.domain.image import ImageInfo
 from workstation.imaging.dicom.dataset import for_frame, items, number, numbers, text
+from workstation.imaging.files import open_image
+from workstation.imaging.windowing import Function, Window
+from workstation.reports.dicom.captures import default_window, lookup_table
 from workstation.reports.dicom.coordinates import polyline
 from workstation.reports.dicom.header import Origin, decimal, fill, item, line
 from workstation.reports.dicom.sources import Source, by_series
@@ -47,7 +50,7 @@ def presentation_state(
         GraphicLayerSequence=[item(GraphicLayer=_LAYER, GraphicLayerOrder=1)],
         GraphicAnnotationSequence=[_annotation(source, mark) for mark in marks],
     )
-    return _add_greyscale(dataset, source.header) if grey else fill(dataset, ICCProfile=_srgb())
+    return _add_greyscale(dataset, source) if grey else fill(dataset, ICCProfile=_srgb())
 
 
 def _turn(hanging: Orientation) -> tuple[int, bool]:
@@ -97,44 +100,38 @@ def _annotation(source: Source, mark: Mark) -> Dataset:
     )
 
 
-def _add_greyscale(dataset: Dataset, header: Dataset) -> Dataset:
+def _add_greyscale(dataset: Dataset, source: Source) -> Dataset:
     """A presentation state replaces all of the image's greyscale, so it must repeat it."""
-    rescale = for_frame(header, "PixelValueTransformationSequence")
-    if tables := items(header, "ModalityLUTSequence"):
-        dataset.ModalityLUTSequence = [fill(_table(tables[0]), ModalityLUTType="US")]
+    if source.is_copy:
+        names = ("WindowCenter", "WindowWidth", "VOILUTSequence")
+        voi = item(**{name: source.header.get(name) for name in names})
+        return fill(dataset, SoftcopyVOILUTSequence=[voi], PresentationLUTShape="IDENTITY")
+    rescale = for_frame(source.header, "PixelValueTransformationSequence")
+    if tables := items(source.header, "ModalityLUTSequence"):
+        data, first = tables[0].LUTData, int(numbers(tables[0], "LUTDescriptor")[1])
+        entries = np.frombuffer(data, "<u2") if isinstance(data, bytes) else np.array(data)
+        dataset.ModalityLUTSequence = [fill(lookup_table(first, entries), ModalityLUTType="US")]
     elif slope := number(rescale, "RescaleSlope"):
         intercept = decimal(number(rescale, "RescaleIntercept"))
         fill(dataset, RescaleSlope=decimal(slope), RescaleIntercept=intercept, RescaleType="US")
-    voi = _voi(for_frame(header, "FrameVOILUTSequence"))
-    negative = text(header, "PhotometricInterpretation") == "MONOCHROME1"
+    frame = open_image(source.path, source.info).decode(0, longest=512)
     return fill(
         dataset,
-        SoftcopyVOILUTSequence=[voi] if voi else None,
-        PresentationLUTShape="INVERSE" if negative else "IDENTITY",
+        SoftcopyVOILUTSequence=[_voi(default_window(frame))],
+        PresentationLUTShape="INVERSE" if frame.tone.negative else "IDENTITY",
     )
 
 
-def _voi(header: Dataset) -> Dataset | None:
-    if tables := items(header, "VOILUTSequence"):
-        return item(VOILUTSequence=[_table(tables[0])])
-    function, width = text(header, "VOILUTFunction"), number(header, "WindowWidth")
-    if width < 1 or not numbers(header, "WindowCenter"):
-        return None
+def _voi(window: Window) -> Dataset:
+    if window.curve is not None:
+        first = round(window.center - window.width / 2)
+        return item(VOILUTSequence=[lookup_table(first, np.rint(window.curve.clip(0, 1) * 65535))])
+    exact = window.function is Function.LINEAR_EXACT  # few viewers know it, so say it as LINEAR
     return item(
-        WindowCenter=decimal(number(header, "WindowCenter")),
-        WindowWidth=decimal(width),
-        VOILUTFunction=function if function in ("SIGMOID", "LINEAR_EXACT") else None,
+        WindowCenter=decimal(window.center + 0.5 * exact),
+        WindowWidth=decimal(max(1, window.width + exact)),
+        VOILUTFunction="SIGMOID" if window.function is Function.SIGMOID else None,
     )
-
-
-def _table(source: Dataset) -> Dataset:
-    entries, first, bits = (int(value) for value in numbers(source, "LUTDescriptor"))
-    data = source.LUTData
-    table = item()
-    table.add_new("LUTDescriptor", "SS" if first < 0 else "US", [entries, first, bits])
-    packed = data if isinstance(data, bytes) else np.array(data, "<u2").tobytes()
-    table.add_new("LUTData", "OW", packed)
-    return table
 
 
 @cache

@@ -33,13 +33,14 @@ _HEADINGS = {
     Section.PATHOLOGY: Code("111042", "DCM", "Pathology"),
     Section.MANAGEMENT: Code("121075", "DCM", "Recommendation"),
 }
+# PS3.16 CID 6027. SNOMED CT has no codes for the others.
 _CATEGORIES = {
-    "0": ("397138000", "SCT"),
-    "1": ("397140005", "SCT"),
-    "2": ("397141009", "SCT"),
-    "3": ("397143007", "SCT"),
-    "4": ("397144001", "SCT"),
-    "5": ("397145000", "SCT"),
+    "0": "397138000",
+    "1": "397140005",
+    "2": "397141009",
+    "3": "397143007",
+    "4": "397144001",
+    "5": "397145000",
 }
 
 
@@ -144,5 +145,6 @@ def _remarks(report: Report) -> list[sr.ContentItem]:
 
 
 def _category(category: Category) -> Code:
-    value, scheme = _CATEGORIES.get(category, (f"MA.II.A.5.{category}", "BI"))
-    return Code(value, scheme, f"BI-RADS {category}")
+    if category in _CATEGORIES:
+        return Code(_CATEGORIES[category], "SCT", f"BI-RADS {category}")
+    return Code(f"MA.II.A.5.{category}", "BI", f"BI-RADS {category}", "4.0")

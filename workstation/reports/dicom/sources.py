@@ -30,6 +30,7 @@ _TIME = re.compile(r"([01]\d|2[0-3])([0-5]\d([0-5]\d(\.\d{1,6})?)?)?", re.ASCII)
 
 @dataclass(frozen=True, eq=False)
 class Source:
+    path: Path
     info: ImageInfo
     header: Dataset
     is_copy: bool = False
@@ -82,11 +83,12 @@ def settled(origin: Origin, headers: Sequence[Dataset]) -> Origin:
 def source_of(origin: Origin, path: Path, info: ImageInfo, header: Dataset) -> Source:
     uids = [text(header, name) for name in ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID")]
     if all(map(is_uid, uids)) and text(header, "StudyInstanceUID") == origin.study_uid:
-        return Source(info, header)
+        return Source(path, info, header)
     # Every export refers to the same copy, so an archive keeps it once.
     lasting = replace(origin, seed=content_hash(path), time=None)
     key = (origin.patient, info.modality, info.side, info.view)
-    return Source(info, image_copy(lasting, [open_image(path, info).decode()], info, key), True)
+    copy = image_copy(lasting, [open_image(path, info).decode()], info, key)
+    return Source(path, info, copy, is_copy=True)
 
 
 def content_hash(path: Path) -> str:

@@ -4,32 +4,26 @@ Nothing is removed from a source file. New files are built from pixels, numbers 
 fixed lists, so no private tag, nested sequence, preamble, text chunk or typed word can get through.
 """
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import imagecodecs
-import numpy as np
 from pydicom import Dataset
 
-from workstation.domain.errors import UnreadableError, WorkstationError
+from workstation.domain.errors import WorkstationError
 from workstation.domain.finding import Finding
-from workstation.domain.image import ImageInfo, Patient
+from workstation.domain.geometry import Grid
+from workstation.domain.image import Patient
 from workstation.domain.report import Lesion, Report, ReportForm, ReportImage
-from workstation.imaging.dicom.dataset import items, number, text
+from workstation.imaging.dicom.dataset import items, number
 from workstation.imaging.dicom.views import VIEW_CODES
-from workstation.imaging.files import open_image
+from workstation.imaging.regions import fill as fill_outline
 from workstation.imaging.source import Decoded
-from workstation.imaging.windowing import look_up
 from workstation.reports import lexicon, tables
 from workstation.reports.dicom.captures import image_copy
 from workstation.reports.dicom.header import Origin, coded, decimal, derived_uid, encode, fill, item
-from workstation.reports.dicom.sources import header_of
 from workstation.reports.pdf import Paths
-from workstation.reports.research.lettering import find_text
-
-FindAnatomy = Callable[[np.ndarray, ImageInfo], np.ndarray]
+from workstation.reports.research.blanking import FindAnatomy, WithheldError, cleaned
 
 _TECHNIQUE = ("KVP", "BodyPartThickness", "CompressionForce", "ExposureInmAs", "FrameTime")
 _REGION_WHOLE_NUMBERS = (
@@ -47,11 +41,6 @@ _COLUMNS = frozenset(
         *("clock", "quadrant", "depth", "nipple_mm", "descriptors", "earlier_size_mm", "biopsy"),
     }
 )
-_NOT_TISSUE = re.compile("LABEL|OVERVIEW|THUMBNAIL")  # photographs of a slide
-
-
-class _WithheldError(Exception):
-    """Says why an image cannot be made safe."""
 
 
 @dataclass(frozen=True)
@@ -75,19 +64,28 @@ def research_files(
     name = f"R{pseudonyms.number():012}"
     study_uid = pseudonyms.uid("study", report.study_id)
     origin = Origin(Patient(name, f"{name}^"), study_uid, None, pseudonyms.secret)
-    folder, images, withheld = f"{name}-{study_uid[-8:]}", [], []
+    folder, images = f"{name}-{study_uid[-8:]}", []
+    remarks, written = [], 0
     for index, image in enumerate(report.images, 1):
-        label = f"image-{index}.{'dcm' if image.info.is_dicom else 'png'}"
+        label, uid = f"image-{index}.{'dcm' if image.info.is_dicom else 'png'}", ""
         try:
-            content, sop_uid = _clean_file(origin, paths[image.id], image, find_anatomy)
-        except _WithheldError as reason:
-            withheld.append(f"{label} is withheld: {reason}.")
-            sop_uid = ""
+            header, frames, lettered = cleaned(paths[image.id], image.info, find_anatomy)
+        except WithheldError as reason:
+            remarks.append(f"{label} is withheld: {reason}.")
         else:
+            if image.info.is_dicom:
+                dataset = _dicom_file(origin, header, frames, image)
+                content, uid = encode(dataset), dataset.SOPInstanceUID
+            else:
+                content = imagecodecs.png_encode(frames[0].codes, 1)
+            written += 1
             yield f"{folder}/{label}", content
-        images.append(_clean_image(image, label, sop_uid, pseudonyms))
-    if len(withheld) == len(images):
-        raise WorkstationError(" ".join(["No image could be de-identified.", *withheld]))
+            grid = Grid.over(image.info.shape)
+            if any(lettered[fill_outline(each.outline, grid)].any() for each in image.findings):
+                remarks.append(f"{label}: what looked like text was blanked over a finding.")
+        images.append(_clean_image(image, label, uid, pseudonyms))
+    if not written:
+        raise WorkstationError(" ".join(["No image could be de-identified.", *remarks]))
     clean = replace(
         report,
         study_uid=study_uid,
@@ -98,30 +96,16 @@ def research_files(
     )
     yield f"{folder}/findings.csv", tables.to_csv(clean, _COLUMNS)
     yield f"{folder}/findings.json", tables.to_json(clean, _COLUMNS)
-    if withheld:
-        yield f"{folder}/withheld.txt", "\n".join([*withheld, ""]).encode()
+    if remarks:
+        yield f"{folder}/remarks.txt", "\n".join([*remarks, ""]).encode()
 
 
-def _clean_file(
-    origin: Origin, path: Path, image: ReportImage, find_anatomy: FindAnatomy
-) -> tuple[bytes, str]:
+def _dicom_file(
+    origin: Origin, header: Dataset, frames: list[Decoded], image: ReportImage
+) -> Dataset:
     info = image.info
-    if info.modality is None:
-        raise _WithheldError("its modality is not known, so neither is where text may be")
-    try:
-        header, opened = header_of(path, info), open_image(path, info)
-        if _NOT_TISSUE.search(text(header, "ImageType").upper()):
-            raise _WithheldError("it may show the slide's label")
-        frames = [opened.decode(index) for index in range(info.frames)]
-    except UnreadableError as error:
-        raise _WithheldError("it cannot be read") from error
-    frames = _blanked(frames, info, find_anatomy)
-    if not info.is_dicom:
-        if len(frames) > 1:
-            raise _WithheldError("a PNG cannot hold its several frames")
-        return imagecodecs.png_encode(frames[0].codes, 1), ""
     dataset = image_copy(origin, frames, info, image.id)
-    fill(
+    return fill(
         dataset,
         **{name: decimal(value) for name in _TECHNIQUE if (value := number(header, name))},
         PresentationIntentType="FOR PROCESSING" if info.for_processing else None,
@@ -135,24 +119,6 @@ def _clean_file(
             *coded("113101", "DCM", "Clean Pixel Data Option"),
         ],
     )
-    return encode(dataset), dataset.SOPInstanceUID
-
-
-def _blanked(frames: list[Decoded], info: ImageInfo, find_anatomy: FindAnatomy) -> list[Decoded]:
-    """Black outside the anatomy, and over text that any frame shows."""
-    anatomy, lettered = np.zeros((2, *info.shape), bool)
-    for frame in frames:
-        tone, codes = frame.tone, frame.codes
-        shown = look_up(tone.table(tone.given() or tone.automatic(codes)), codes)
-        anatomy |= find_anatomy(shown, info)
-        lettered |= find_text(shown)
-    kept = anatomy & ~lettered
-    if not kept.any():
-        raise _WithheldError("no tissue could be told from its surroundings")
-    return [
-        replace(frame, codes=frame.codes * (kept if frame.codes.ndim == 2 else kept[..., None]))
-        for frame in frames
-    ]
 
 
 def _region(source: Dataset) -> Dataset:
