@@ -15,6 +15,7 @@ FILE = "familiarity.npz"
 class Familiarity:
     """Likeness is the cosine between an image's overview and the nearest prototype."""
 
+    modality: Modality
     prototypes: np.ndarray
     doubtful: float  # below this the image is flagged
     foreign: float  # below this it is refused
@@ -22,17 +23,17 @@ class Familiarity:
     @classmethod
     def of(cls, model: Model) -> "Familiarity":
         arrays = model.arrays(FILE)
-        return cls(arrays["prototypes"], float(arrays["doubtful"]), float(arrays["foreign"]))
+        return cls(model.card.modality, arrays["prototypes"], *arrays["bounds"].tolist())
 
     def likeness(self, overview: np.ndarray) -> float:
         return float((self.prototypes @ overview).max() / np.linalg.norm(overview))
 
-    def check(self, overview: np.ndarray, modality: Modality) -> str:
+    def check(self, overview: np.ndarray) -> str:
         """The flag for an unfamiliar image, or nothing."""
         likeness = self.likeness(overview)
         if likeness < self.foreign:
             raise UnsupportedError(
-                f"This does not look like breast {modality.display_name.lower()}"
+                f"This does not look like breast {self.modality.display_name.lower()}"
             )
         if likeness < self.doubtful:
             return "This image is unlike those that the model learned from; its scores may mislead"

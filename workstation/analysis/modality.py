@@ -17,6 +17,6 @@ def propose_modality(picture: Picture) -> Modality | None:
         with suppress(UnsupportedError):
             familiarity = Familiarity.of(shipped(modality))
             view = overview(find_tissue(picture, modality))
-            familiarity.check(view, modality)
+            familiarity.check(view)
             likeness[modality] = familiarity.likeness(view)
     return max(likeness, key=likeness.__getitem__, default=None)

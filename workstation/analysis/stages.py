@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from workstation.analysis.scores import logit
 from workstation.analysis.tissue import Tissue
 from workstation.domain.analysis import Label
 
@@ -50,6 +51,11 @@ class Opinion:
     malignancy: float | None = None
     descriptors: Mapping[str, str] = field(default_factory=dict)
     embedding: np.ndarray | None = None
+
+
+def embedding_of(look: np.ndarray, score: float, malignancy: float) -> np.ndarray:
+    """It ends with the unadapted scores, so that it is all that learning needs to have stored."""
+    return np.append(look, logit([score, malignancy]) / 4).astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ def combine(windows: Windows, measures: Measures) -> np.ndarray:
             -np.vstack([windows.low, windows.top, windows.left]),
         ]
     ).T.astype(np.int16, order="C")
-    limits = np.append(measures.limits, [measures.extent - 1] * 2).clip(1)
-    weights = (_FULL / limits).astype(np.float32)
+    limits = np.append(measures.limits, [measures.extent - 1] * 2)
+    weights = (_FULL / limits.clip(1)).astype(np.float32)
     first, second = _neighbours(windows)
     parent = np.arange(len(bounds))
     best = np.empty(len(bounds), np.int64)

@@ -12,10 +12,14 @@ import numpy as np
 
 from workstation.domain.analysis import Criterion, Homogeneity
 
-_EVIDENCE_LIMIT = 24
-_BRIGHTNESS_LIMIT = 40
-_TEXTURE_LIMIT = 80
-_EXTENT = 48
+# The limit on the range of brightness or texture (40 is one deviation over the tissue), and the
+# number of bands of evidence. No segment crosses from one band into another.
+_DEFAULTS = {
+    Criterion.EVIDENCE: (56, 7),
+    Criterion.BRIGHTNESS: (36, 4),
+    Criterion.TEXTURE: (56, 4),
+}
+_EXTENT = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +33,15 @@ def measure(
     grey: np.ndarray, tissue: np.ndarray, evidence: np.ndarray, homogeneity: Homogeneity
 ) -> Measures:
     """Evidence is always among the measures, or a segment's one score could hide a lesion."""
-    match homogeneity.criterion:
-        case Criterion.EVIDENCE:
-            plane, limits = _brightness(grey, tissue), (2 * _BRIGHTNESS_LIMIT, _EVIDENCE_LIMIT)
-        case Criterion.BRIGHTNESS:
-            plane, limits = _brightness(grey, tissue), (_BRIGHTNESS_LIMIT, 3 * _EVIDENCE_LIMIT)
-        case Criterion.TEXTURE:
-            plane, limits = _texture(grey, tissue), (_TEXTURE_LIMIT, 3 * _EVIDENCE_LIMIT)
+    describe = _texture if homogeneity.criterion is Criterion.TEXTURE else _brightness
+    limit, bands = _DEFAULTS[homogeneity.criterion]
+    coarseness = homogeneity.tolerance**0.5
+    # Bands are narrower where evidence is weak, so that faint candidates have an edge too.
+    band_of = (np.sqrt(np.arange(256) / 256) * round(bands / coarseness)).astype(np.uint8)
     return Measures(
-        np.stack([plane, evidence]),
-        np.clip(np.round(np.array(limits) * homogeneity.tolerance), 1, 255).astype(np.uint8),
-        round(_EXTENT * homogeneity.tolerance**0.5),
+        np.stack([describe(grey, tissue), cv2.LUT(evidence, band_of)]),
+        np.array([min(255, round(limit * homogeneity.tolerance)), 0], np.uint8),
+        round(_EXTENT * coarseness),
     )
 
 

@@ -1,4 +1,4 @@
-"""Window formation: split into four until a window is homogeneous or has the least size."""
+"""Window formation: split into four until a window is homogeneous or a single pixel."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,6 @@ import numpy as np
 
 from workstation.cascade import codes
 from workstation.cascade.criteria import Measures
-
-LEAST_SIZE = 2  # the tissue's edge alone is followed further, to single pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +43,14 @@ def form_windows(measures: Measures, tissue: np.ndarray) -> Windows:
     index = np.zeros(lows[-1].shape[1:], np.int32)
     nothing = np.zeros((len(measures.limits), 1), np.uint8)
     found = [(np.zeros(1, int), np.zeros(1, int), np.ones(1, int), nothing, nothing)]
+    # Windows get half the range that segments do, which leaves combining room to round them off.
+    limits = measures.limits[:, None, None] // 2
     count = 1
     for level in range(depth, -1, -1):
         low, high, size = lows[level], highs[level], 1 << level
         index = cv2.resize(index, low.shape[:0:-1], interpolation=cv2.INTER_NEAREST)
         whole = (index == 0) & low[-1].view(bool)
-        if size > LEAST_SIZE:
-            whole &= (high[:-1] - low[:-1] <= measures.limits[:, None, None]).all(0)
+        whole &= (high[:-1] - low[:-1] <= limits).all(0)
         at = np.flatnonzero(whole)
         index.ravel()[at] = np.arange(count, count + len(at))
         count += len(at)

@@ -1,16 +1,22 @@
 """Labelled cases in the working layout, and the crops that the dense network learns from."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from workstation.analysis.pipeline import find_tissue
 from workstation.analysis.tissue import Tissue
+from workstation.domain.errors import UnsupportedError
 from workstation.domain.geometry import Shape
+from workstation.domain.image import Modality
 from workstation.imaging.resample import resize_to
+from workstation.training.cache import progress
 from workstation.training.datasets import Case, Lesion, read_mask
 from workstation.training.defaults.fitting import Example
+from workstation.training.pictures import picture_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,28 @@ class Sample:
     @classmethod
     def of(cls, case: Case, tissue: Tissue) -> "Sample":
         return cls(case, tissue, tuple(_region(lesion, tissue) for lesion in case.lesions))
+
+    def lesion_at(self, point: tuple[int, int]) -> int | None:
+        x, y = self.tissue.to_stored(point)
+        inside = (
+            index
+            for index, box in enumerate(self.case.lesions)
+            if box.x <= x <= box.x + box.w and box.y <= y <= box.y + box.h
+        )
+        return next(inside, None)
+
+
+def load_samples(cases: Sequence[Case], modality: Modality) -> list[Sample]:
+    """Without the images that the pipeline would refuse, which are named."""
+    samples = []
+    with progress("images", len(cases)) as bar:
+        for case in cases:
+            try:
+                samples.append(Sample.of(case, find_tissue(picture_of(case, modality), modality)))
+            except UnsupportedError as error:
+                bar.write(f"Left out {case.path.name}: {error}", sys.stderr)
+            bar.update()
+    return samples
 
 
 def _region(lesion: Lesion, tissue: Tissue) -> np.ndarray:
