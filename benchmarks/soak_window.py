@@ -20,6 +20,7 @@ from tests.ui.desk import Desk, pause, wait_until
 from workstation.domain.analysis import Analysis
 from workstation.domain.image import Side
 from workstation.imaging.phantoms.mammogram import mammogram
+from workstation.reading.analysing import store
 from workstation.reading.examining import examine
 from workstation.reading.importing import import_files
 from workstation.reading.workspace import Workspace
@@ -40,7 +41,10 @@ def prepare(folder: Path) -> dict[Path, Analysis]:
         results = import_files(workspace.db, sorted(folder.glob("*.dcm")))
         images = [load_image(workspace.db, result.image_id) for result in results]
         model_for = workspace.catalogue.for_modality
-        return {image.path: examine(image.path, image.info, model_for) for image in images}
+        truth = {image.path: examine(image.path, image.info, model_for) for image in images}
+        for image in images[2:]:  # so that there are marks to mix up from the first round
+            store(workspace.db, image, truth[image.path])
+        return truth
 
 
 def check(desk: Desk, truth: dict[Path, Analysis], counts: Counter) -> None:

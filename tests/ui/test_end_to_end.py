@@ -29,9 +29,11 @@ def test_open_analyse_accept_reject_restart_export(desk, qtbot, tmp_path):
         with qtbot.waitSignal(page.exported, timeout=120_000):
             page.export_to(kind, tmp_path / f"report.{kind}")
     assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
-    print(json.loads((tmp_path / "report.json").read_text()))
+    images = json.loads((tmp_path / "report.json").read_text())["images"]
+    verdicts = {row["finding"]: row["verdict"] for image in images for row in image["findings"]}
+    assert (verdicts[accepted.id], verdicts[rejected.id]) == ("accepted", "rejected")
 
 
 def test_switching_and_quitting_in_mid_analysis(tmp_path):
     counts = soak(tmp_path, rounds=3)
-    assert counts["switches"] >= 6 and counts["quits in mid-analysis"] >= 1
+    assert counts["marks checked"] and counts["quits in mid-analysis"] >= 1

@@ -106,6 +106,7 @@ class ReadingPage(QWidget):
 
     def shut_down(self) -> None:
         if self.is_equipped:
+            self.findings.details.shut_down()
             self.viewer.shutdown()
 
     def event(self, event: QEvent) -> bool:
