@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydicom import Dataset, FileMetaDataset, uid
+from pydicom import FileMetaDataset, uid
 
 from workstation.domain.image import Side
 from workstation.imaging.dicom.views import VIEW_CODES
@@ -15,6 +15,7 @@ from workstation.imaging.phantoms.histology import histology
 from workstation.imaging.phantoms.mammogram import mammogram
 from workstation.imaging.phantoms.texture import Phantom
 from workstation.imaging.phantoms.ultrasound import SCAN, ultrasound
+from workstation.reports.dicom.header import coded, derived_uid, fill, item
 
 _VIEW_MEANINGS = {"CC": "cranio-caudal", "MLO": "medio-lateral oblique"}
 
@@ -29,7 +30,7 @@ class _Study:
 
     def uid(self, *parts: str) -> str:
         """The same on every run, so that importing the demo twice adds nothing."""
-        return uid.generate_uid(entropy_srcs=["breast-workstation demo", str(self.number), *parts])
+        return derived_uid("demo", self.number, *parts)
 
 
 _CURRENT = _Study(1, 1, "Mass", "20250312", "Synthetic screening, with a mass")
@@ -38,7 +39,7 @@ _NORMAL = _Study(3, 2, "Normal", "20250311", "Synthetic screening, normal")
 _ULTRASOUND = _Study(4, 3, "Ultrasound", "20250310", "Synthetic breast ultrasound")
 _HISTOLOGY = _Study(5, 4, "Histology", "20250307", "Synthetic core biopsy, H&E")
 # The seed of the tissue, its density, and the diameter of the left breast's mass in millimetres.
-_SCREENINGS = {_CURRENT: (1, 0.45, 17.0), _PRIOR: (1, 0.5, 7.0), _NORMAL: (2, 0.3, 0.0)}
+_SCREENINGS = {_CURRENT: (1, 0.45, 17.0), _PRIOR: (1, 0.5, 7.0), _NORMAL: (2, 0.35, 0.0)}
 
 
 def write_demo(folder: Path) -> list[Path]:
@@ -58,16 +59,15 @@ def write_demo(folder: Path) -> list[Path]:
 def _write_mammogram(folder: Path, study: _Study, side: Side, view: str) -> Path:
     seed, density, mass = _SCREENINGS[study]
     phantom = mammogram(side, view, seed=seed, mass=mass * (side is Side.LEFT), density=density)
+    (view_code,) = coded(VIEW_CODES[view][0], "SCT", _VIEW_MEANINGS[view])
     tags = {
         "SOPClassUID": uid.DigitalMammographyXRayImageStorageForPresentation,
         "Modality": "MG",
         "PresentationIntentType": "FOR PRESENTATION",
         "ImageLaterality": side.value,
         "ViewPosition": view,
-        "ViewCodeSequence": [
-            _code(VIEW_CODES[view][0], _VIEW_MEANINGS[view], ViewModifierCodeSequence=[])
-        ],
-        "AnatomicRegionSequence": [_code("76752008", "Breast")],
+        "ViewCodeSequence": [fill(view_code, ViewModifierCodeSequence=[])],
+        "AnatomicRegionSequence": coded("76752008", "SCT", "Breast"),
         "OrganExposed": "BREAST",
         "PatientOrientation": list(conventional_orientation(side, view) or ()),
         "PositionerType": "MAMMOGRAPHIC",
@@ -92,7 +92,7 @@ def _write_mammogram(folder: Path, study: _Study, side: Side, view: str) -> Path
 def _write_ultrasound(folder: Path) -> Path:
     phantom = ultrasound()
     left, top, right, bottom = SCAN
-    region = _item(
+    region = item(
         RegionSpatialFormat=1,
         RegionDataType=1,
         RegionFlags=2,
@@ -130,7 +130,7 @@ def _write_histology(folder: Path) -> Path:
 def _write(folder: Path, study: _Study, name: str, phantom: Phantom, tags: dict[str, Any]) -> Path:
     pixels = phantom.pixels
     bits = 12 if pixels.itemsize == 2 else 8
-    dataset = _item(
+    dataset = item(
         ImageType=["DERIVED", "SECONDARY", ""],
         SOPInstanceUID=study.uid(name),
         StudyInstanceUID=study.uid(),
@@ -162,19 +162,9 @@ def _write(folder: Path, study: _Study, name: str, phantom: Phantom, tags: dict[
         PixelRepresentation=0,
         PixelData=pixels.tobytes(),
     )
-    dataset.update(tags)
+    fill(dataset, **tags)
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     path = folder / f"synthetic-{study.number}-{name}.dcm"
     dataset.save_as(path, enforce_file_format=True)
     return path
-
-
-def _code(value: str, meaning: str, **more: Any) -> Dataset:
-    return _item(CodeValue=value, CodingSchemeDesignator="SCT", CodeMeaning=meaning, **more)
-
-
-def _item(**tags: Any) -> Dataset:
-    dataset = Dataset()
-    dataset.update(tags)
-    return dataset

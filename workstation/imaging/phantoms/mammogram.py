@@ -19,6 +19,7 @@ from workstation.imaging.phantoms.texture import (
     stroke,
     wander,
 )
+from workstation.imaging.resample import resize
 
 _FIELD_MM = 220.0
 _SOFT_MM = 0.3  # soft tissue has no finer detail, so it is drawn coarsely and enlarged
@@ -116,13 +117,13 @@ def _gland_extent(
     reach = np.hypot((inward - 36) / (42 + 26 * density), (across - 3) / (74 * _spread(inward)))
     behind_nipple = np.exp(-((across / 9) ** 2))
     clear = step((depth - 10 + 8 * behind_nipple) / 4)
-    lobules = 0.55 + 0.45 * step(1.6 * noise(rng, depth.shape, 34, 1.5, rough=0.3) + 0.5)
+    lobules = 0.5 + 0.45 * step(1.6 * noise(rng, depth.shape, 34, 1.5, rough=0.3) + 1.3)
     return (0.45 + 0.8 * density) * step((0.84 - reach + ragged) * 2.6) * clear * lobules
 
 
 def _fat(rng: np.random.Generator, depth: np.ndarray) -> np.ndarray:
     thickness = np.sqrt(1 - (1 - np.clip(depth / 26, 0, 1)) ** 2)
-    return 0.065 + thickness * (0.095 + 0.012 * noise(rng, depth.shape, 50, rough=0.65))
+    return 0.065 + thickness * (0.095 + 0.006 * noise(rng, depth.shape, 50, rough=0.65))
 
 
 def _muscle(rng: np.random.Generator, pose: _Pose, shape: Shape) -> np.ndarray:
@@ -149,13 +150,23 @@ def _glandular(
         # Each slab has a grain of its own, so that structures cross as they do in a projection.
         u = inward / _SOFT_MM + 40
         v = across / _spread(inward) ** 0.7 / _SOFT_MM + shape[0] / 2 + rng.normal(0, 0.22) * u
-        field = noise(rng, shape, size, 1.7, rough=0.55)
+        field = noise(rng, shape, size, 1.5 + size / 50, rough=0.55)
         field = cv2.remap(field, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
         gland += step((field + 1.7 * extent - 1.6) * 2)
         if size > 20:
             walls += np.exp(-((field * size / 3.5) ** 2))
     scattered = (0.16 + extent).clip(0, 1) * step(depth / 3 - 1.5)
-    return scattered * (0.075 * gland + 0.035 * walls) + 0.035 * extent
+    return _without_islands(scattered * (0.08 * gland + 0.035 * walls) + 0.035 * extent)
+
+
+def _without_islands(tissue: np.ndarray) -> np.ndarray:
+    """Where slabs happen to pile up in a round patch, it would look like a mass."""
+    soft = blur(resize(tissue, 0.25), 1)  # a cell is 1.2 mm
+    bars = (np.ones((1, 21)), np.ones((21, 1)), np.eye(15), np.eye(15)[::-1])
+    elongated = np.max(
+        [cv2.morphologyEx(soft, cv2.MORPH_OPEN, bar.astype(np.uint8)) for bar in bars], 0
+    )
+    return tissue - enlarge(blur(soft - elongated, 0.8), tissue.shape)
 
 
 def _strands(rng: np.random.Generator, pose: _Pose, shape: Shape, pixel_mm: float) -> np.ndarray:
