@@ -23,8 +23,6 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 PICTURE_PIXELS = 1024  # about 0.3 mm a pixel on a full-field detector
 _REDUCED_FROM = 1600
-# Wavelet levels are sharper than area averages, so the last step down is made by averaging.
-_WAVELET_MARGIN = 1.25
 
 
 def read_info(path: PathLike) -> ImageInfo:
@@ -51,7 +49,7 @@ def load_picture(path: PathLike, info: ImageInfo | None = None, frame: int = 0) 
     whole = image.info.modality in (Modality.US, Modality.HISTOLOGY)
     if whole or max(image.info.shape) <= _REDUCED_FROM:
         return Picture(_shown(image.decode(frame), image.info), image.info)
-    decoded = image.decode(frame, round(PICTURE_PIXELS * _WAVELET_MARGIN))
+    decoded = image.decode(frame, PICTURE_PIXELS)
     maybe_histology = decoded.codes.ndim == 3 and image.info.modality is None
     return Picture(
         _shown(decoded, image.info, None if maybe_histology else PICTURE_PIXELS), image.info

@@ -2,6 +2,7 @@
 
 import logging
 from abc import abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ logging.getLogger("imagecodecs").setLevel(logging.CRITICAL)
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
 
 # Not `Image.open`, which has a size limit of its own.
-_HEADERS = {
+_HEADERS: dict[Format, Callable[[Path], Pillow.Image]] = {
     Format.PNG: PngImagePlugin.PngImageFile,
     Format.JPEG: JpegImagePlugin.JpegImageFile,
     Format.PGM: PpmImagePlugin.PpmImageFile,

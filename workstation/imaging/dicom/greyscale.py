@@ -1,6 +1,7 @@
 """The greyscale pipeline of a DICOM frame: sign, modality LUT, padding, VOI and polarity."""
 
 import itertools
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -29,7 +30,8 @@ class Greyscale:
         # Flipping the sign bit orders signed values; flipping every bit reverses the order.
         self._flip = self._sign ^ (self._top if falls else 0)
         self._padding = self._padding_codes(header)
-        windows = self._windows(for_frame(header, "FrameVOILUTSequence", frame), modality.min() < 0)
+        voi = for_frame(header, "FrameVOILUTSequence", frame)
+        windows = (*self._tables(voi, modality.min() < 0), *self._windows(voi))
         self.tone = Tone(modality[:: -1 if falls else 1], negative, bool(self._padding), windows)
 
     @property
@@ -82,22 +84,18 @@ class Greyscale:
         falls = self._flip != self._sign
         return (self._top - last, self._top - first) if falls else (first, last)
 
-    def _windows(self, source: Dataset, signed: bool) -> tuple[Window, ...]:
-        found = []
+    def _tables(self, source: Dataset, signed: bool) -> Iterator[Window]:
         for count, item in enumerate(items(source, "VOILUTSequence"), 1):
             if table := self._lut(item, signed):
                 first, bits, entries = table
-                name = f"{text(item, 'LUTExplanation')} (LUT)" if "LUTExplanation" in item else ""
-                width = len(entries) - 1
-                found.append(
-                    Window(
-                        name.removeprefix(" (LUT)") or f"LUT {count}",
-                        first + width / 2,
-                        width,
-                        Function.TABLE,
-                        entries / (2**bits - 1),
-                    )
+                explanation, width = text(item, "LUTExplanation"), len(entries) - 1
+                name = f"{explanation} (LUT)" if explanation else f"LUT {count}"
+                yield Window(
+                    name, first + width / 2, width, Function.TABLE, entries / (2**bits - 1)
                 )
+
+    @staticmethod
+    def _windows(source: Dataset) -> Iterator[Window]:
         named = text(source, "VOILUTFunction")
         function = Function(named) if named in ("SIGMOID", "LINEAR_EXACT") else Function.LINEAR
         names = itertools.chain(
@@ -108,8 +106,7 @@ class Greyscale:
         )
         for count, (center, width, name) in enumerate(given, 1):
             if width > 0:
-                found.append(Window(str(name) or f"Window {count}", center, width, function))
-        return tuple(found)
+                yield Window(str(name) or f"Window {count}", center, width, function)
 
     def _lut(self, item: Dataset, signed: bool) -> tuple[int, int, np.ndarray] | None:
         """The first value mapped, the depth, and the entries; None for a broken table."""

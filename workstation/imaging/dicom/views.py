@@ -1,6 +1,7 @@
 """The view of a mammogram, from its code or from View Position."""
 
 import re
+from collections.abc import Mapping
 
 from pydicom.dataset import Dataset
 
@@ -58,7 +59,7 @@ def _position(header: Dataset) -> tuple[str, str]:
     return (sided[1], sided[2]) if sided else ("", stated if stated.isalpha() else "")
 
 
-def _name(coded: list[Dataset], table: dict[str, tuple[str, ...]]) -> str:
+def _name(coded: list[Dataset], table: Mapping[str, tuple[str, ...]]) -> str:
     for item in coded:
         for name, codes in table.items():
             if text(item, "CodeValue") in codes:
