@@ -4,21 +4,16 @@ With few examples or no signal it changes next to nothing.
 """
 
 import numpy as np
-from scipy.optimize import minimize
 
 from workstation.analysis.adapter import Adapter
-from workstation.analysis.scores import sigmoid
 from workstation.training.learning.examples import base_logits, logits_under
+from workstation.training.logistic import fit_logistic, log_loss
 
 _FOLDS = 5
 # The expected size of the embedding's share in the logit, from hardly any to decisive.
 _STRENGTHS = (0.1, 0.5, 1, 2, 4, 8)
 _GAIN_SPREAD, _BIAS_SPREAD = 0.5, 2.0
 _LEAST_GAIN = 0.2  # the base model's order always counts for something
-
-
-def log_loss(logits: np.ndarray, truth: np.ndarray) -> float:
-    return float(np.logaddexp(0, np.where(truth, -logits, logits)).sum())
 
 
 def fit(name: str, embeddings: np.ndarray, truth: np.ndarray, strength: float) -> Adapter:
@@ -29,14 +24,8 @@ def fit(name: str, embeddings: np.ndarray, truth: np.ndarray, strength: float) -
     scale[spread == 0] = 0
     columns = [_GAIN_SPREAD * logits, np.full(len(logits), _BIAS_SPREAD)]
     design = np.column_stack([*columns, (embeddings - centre) * scale])
-
-    def cost(theta: np.ndarray) -> tuple[float, np.ndarray]:
-        corrected = logits + design @ theta
-        slope = design.T @ (sigmoid(corrected) - truth) + theta
-        return log_loss(corrected, truth) + theta @ theta / 2, slope
-
     bounds = [((_LEAST_GAIN - 1) / _GAIN_SPREAD, None)] + [(None, None)] * (design.shape[1] - 1)
-    theta = minimize(cost, np.zeros(design.shape[1]), method="L-BFGS-B", jac=True, bounds=bounds).x
+    theta = fit_logistic(design, truth, logits, bounds)
     weights = theta[2:] * scale
     bias = _BIAS_SPREAD * theta[1] - weights @ centre
     return Adapter(float(1 + _GAIN_SPREAD * theta[0]), weights.tolist(), float(bias))

@@ -11,7 +11,8 @@ from workstation.analysis.scores import logit, sigmoid
 from workstation.domain.errors import WorkstationError
 from workstation.training.figures import auc
 from workstation.training.learning.examples import LESION, MALIGNANCY, Examples
-from workstation.training.learning.fitting import fit_by_patient, log_loss
+from workstation.training.learning.fitting import fit_by_patient
+from workstation.training.logistic import log_loss
 
 # Patients needed with each of the two answers.
 LEAST_TO_LEARN, LEAST_TO_COMPARE = 10, 5
