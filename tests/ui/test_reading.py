@@ -57,6 +57,14 @@ def test_typing_in_a_field_decides_nothing(reading):
     assert verdicts(reading) == [UNDECIDED, UNDECIDED]
 
 
+def test_a_finding_is_described_by_keyboard_alone(reading):
+    reading.press("N", "A", "E")
+    wait_until(lambda: reading.findings.details.made.clock.hasFocus())
+    reading.press("3", "Esc").settle()
+    assert reading.window.session.finding.details.clock == 3
+    assert reading.findings.list.hasFocus()
+
+
 def test_a_restart_shows_what_was_left(reading):
     reading.window.housekeeping.set_reader("Reader One")
     reading.settle().press("N", "A", "N", "R", "F9")

@@ -18,7 +18,7 @@ from workstation.ui.context import Context
 from workstation.ui.failures import catching_errors
 from workstation.ui.system_check import why_no_window
 from workstation.ui.tasks import Courier
-from workstation.ui.theme import apply_theme
+from workstation.ui.theme import add_fonts, apply_theme
 from workstation.ui.window import MainWindow
 
 _REFUSAL_MS = 30_000
@@ -38,6 +38,7 @@ def run(paths: Sequence[Path] = (), demo: bool = False) -> int:
             signal.signal(ending, lambda *_: QTimer.singleShot(0, window, window.close))
         # Python sees a signal only while it runs.
         QTimer(window, interval=250, timeout=lambda: None).start()
+        window.reading.equipped.connect(add_fonts)
         window.start(paths)
         return app.exec()
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -28,10 +29,11 @@ class Lazy(QWidget):
     def refresh(self) -> None:
         if self._update and self.isVisible():
             self._update(self.widget())
+            self._enter()
 
     def take_focus(self) -> None:
         self.setFocus()
-        self.focusNextChild()
+        self._enter()
 
     def shut_down(self) -> None:
         if hasattr(self.made, "shut_down"):
@@ -40,3 +42,14 @@ class Lazy(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.widget().show()
         self.refresh()
+
+    def _enter(self) -> None:
+        """Pass the focus to the first field, once the widget has loaded its fields."""
+        if not self.hasFocus():
+            return
+        if getattr(self.made, "busy", False):
+            QTimer.singleShot(10, self, self._enter)
+        else:
+            self.focusNextChild()
+            if not self.isAncestorOf(self.window().focusWidget()):
+                self.setFocus()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QComboBox,
+    QLineEdit,
     QPlainTextEdit,
     QSplitter,
     QStackedWidget,
@@ -75,7 +76,7 @@ class ReadingPage(QWidget):
         self._middle.insertWidget(0, self._toolbar)
         self._stage.addWidget(viewer)
         self._splitter.addWidget(self.findings)
-        self.findings.splitter.setSizes(context.settings.get("window/findings_split", [560, 440]))
+        self.findings.splitter.setSizes(context.settings.get("window/findings_split", [500, 500]))
         self.findings.splitter.splitterMoved.connect(self._remember_widths)
 
         viewer.hide_identity(context.identity_hidden)
@@ -114,6 +115,12 @@ class ReadingPage(QWidget):
             event.accept()
             return True
         return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:  # out of a field, keeping the selection
+            self.take_focus()
+        else:
+            super().keyPressEvent(event)
 
     def _show_case(self) -> None:
         case = self._session.case
@@ -193,6 +200,8 @@ def _is_typing(key: QKeyEvent) -> bool:
     focus = QApplication.focusWidget()
     if key.modifiers() & ~Qt.KeyboardModifier.ShiftModifier:
         return False
+    if key.key() == Qt.Key.Key_Escape:
+        return isinstance(focus, QComboBox | QLineEdit | QPlainTextEdit | QAbstractButton)
     if isinstance(focus, QPlainTextEdit):
         return key.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
     if isinstance(focus, QComboBox):

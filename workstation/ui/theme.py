@@ -1,9 +1,10 @@
 """The reading room's look: dark and quiet, so that nothing outshines the images."""
 
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
 from workstation.domain.finding import Verdict
+from workstation.paths import RESOURCES
 
 BACKGROUND = "#121417"
 PANEL = "#1a1d21"
@@ -41,7 +42,8 @@ QLineEdit {{ border: 1px solid {BORDER}; border-radius: 3px; padding: 2px; }}
 QLineEdit:focus {{ border-color: {ACCENT}; }}
 QAbstractSpinBox QLineEdit, QComboBox QLineEdit {{ border: none; padding: 0; }}
 QToolBar {{ border: none; spacing: 2px; }}
-QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 5px; }}
+QToolButton {{ border: 1px solid {BORDER}; border-radius: 4px; padding: 3px 5px; }}
+QToolBar QToolButton {{ border-color: transparent; }}
 QToolButton:hover {{ background: {FIELD}; }}
 QToolButton:focus {{ border-color: {ACCENT}; }}
 QToolButton:checked {{ background: {SELECTED}; }}
@@ -66,6 +68,14 @@ QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ color: {TEXT}; background: {FIELD}; border: 1px solid {BORDER}; }}
 """
+
+
+def add_fonts() -> None:
+    """The reports' fonts, so that a name in any script can be read on a bare machine too."""
+    from noto_cjk_sans_jp_regular import FONT_PATH
+
+    for font in (FONT_PATH, *(RESOURCES / "fonts").glob("NotoSans?*-Regular.ttf")):
+        QFontDatabase.addApplicationFont(str(font))
 
 
 def apply_theme(app: QApplication) -> None:

@@ -12,6 +12,7 @@ from workstation.ui.labels import button, plain_label, plain_tooltip
 from workstation.ui.rows import counted
 
 _MOST_ROWS = 1000
+_ROWS_IN_VIEW = 7
 _WORDS = {
     Outcome.FAILED: ("Failed", theme.DANGER),
     Outcome.SKIPPED: ("Left out", theme.WARNING),
@@ -22,7 +23,7 @@ _WORDS = {
 
 class ImportNotes(QWidget):
     def __init__(self, context: Context) -> None:
-        super().__init__(maximumHeight=170)
+        super().__init__()
         self._context = context
         self.results: list[Imported] = []
         self._count = 0
@@ -50,6 +51,8 @@ class ImportNotes(QWidget):
             self.table.addTopLevelItem(self._row(result))
         shown = f", {len(self.results):,} listed" if self._count > len(self.results) else ""
         self.title.setText(f"Notes on {counted(self._count, 'file')}{shown}")
+        rows = min(len(self.results), _ROWS_IN_VIEW)
+        self.table.setFixedHeight(rows * self.table.sizeHintForRow(0) + 8)
         self.show()
 
     def dismiss(self) -> None:

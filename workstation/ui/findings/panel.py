@@ -138,7 +138,6 @@ class FindingsPanel(QWidget):
         self.splitter.addWidget(upper)
         self.splitter.addWidget(self.tabs)
         self.splitter.setCollapsible(0, False)
-        self.splitter.setSizes([560, 440])
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 6, 6, 2)
         column.addWidget(self.header)

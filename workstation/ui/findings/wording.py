@@ -43,7 +43,7 @@ class Listed:
         finding = self.finding
         if self.image.analysis and self.image.analysis.unfamiliar:
             return "Unfamiliar image: no score"
-        score = finding.agreed_score or finding.score
+        score = finding.score
         return joined(
             "Drawn" if finding.drawn else score is not None and f"Lesion {score:.2f}",
             finding.malignancy is not None and f"malignancy {finding.malignancy:.2f}",
@@ -56,7 +56,7 @@ class Listed:
         suggested = ", ".join(finding.suggested.values())
         return joined(
             not (finding.marked or finding.drawn) and "Weak",
-            finding.agreed_score is not None and "In 2 views",
+            finding.agreed_score is not None and f"2 views: {finding.agreed_score:.2f}",
             stated or (suggested and f"{suggested}?"),
         )
 

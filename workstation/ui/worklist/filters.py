@@ -43,6 +43,7 @@ class Filters(QWidget):
         super().__init__()
         self._settings = settings
         self.search = QLineEdit(placeholderText="Find a patient (Ctrl+F)", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find a patient")
         self.search.setToolTip("Name, id, birth date, accession number or description")
         self.search.textChanged.connect(self.changed)
         self.boxes = {name: self._box(name) for name in _CHOICES}
