@@ -15,21 +15,24 @@ COMMANDS = {
     "import": (200, ["import", "--no-analysis"]),
     "analyze": (16, ["analyze", "--json"]),
 }
+# A child starts with its parent's peak of memory, so the parent must be a small one.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def measure(words: list[str], folder: Path) -> tuple[float, float]:
     """Milliseconds, and the peak of resident megabytes."""
+    command = [sys.executable, "-m", "workstation", *words, str(folder)]
     start = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", "workstation", *words, str(folder)],
+    peak = subprocess.check_output(
+        [sys.executable, "-c", LAUNCHER, *command],
         env=os.environ | {"WORKSTATION_HOME": f"{folder}-home"},
-        stdout=subprocess.DEVNULL,
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"workstation {words[0]} failed")
+    )
     per_megabyte = 1 << (20 if sys.platform == "darwin" else 10)
-    return 1000 * (time.perf_counter() - start), usage.ru_maxrss / per_megabyte
+    return 1000 * (time.perf_counter() - start), int(peak) / per_megabyte
 
 
 def run() -> list[Row]:
@@ -42,7 +45,8 @@ def run() -> list[Row]:
                 folder = Path(scratch, "files")
                 for number in range(files):
                     study = number // 4 + 1
-                    tags = {"PatientID": f"S{study}", "StudyInstanceUID": f"2.25.{study}"}
+                    tags = dict.fromkeys(["PatientID", "PatientName"], f"Synthetic{study}")
+                    tags["StudyInstanceUID"] = f"2.25.{study}"
                     write_mammogram(folder / f"{number}.dcm", pixels=pixels, **tags)
                 elapsed, memory = measure(words, folder)
             figures.append((elapsed / files, memory))

@@ -77,7 +77,8 @@ def test_bad_files_get_a_reason_and_the_rest_goes_on(files, analyze):
     assert all(line.keys() == {"file", "status", "error"} and line["error"] for line in lines[:5])
 
 
-def test_an_unnamed_modality_is_suggested_not_assumed(files, analyze):
+def test_an_unnamed_modality_is_suggested_not_assumed(files, analyze, monkeypatch):
+    monkeypatch.setattr("workstation.analysis.modality.propose_modality", lambda _: Modality.MG)
     code, [line] = analyze("in/b.png")
     assert (code, line["status"]) == (1, "unsupported")
     assert "mammography (mg)" in line["error"] and "--modality" in line["error"]

@@ -162,6 +162,8 @@ def _write_outputs(
         with TemporaryDirectory(prefix=".", dir=batch.dicom_out) as draft:
             written = write_algorithm_results(path, info, analysis, segments, Path(draft))
             kinds = {file.name.partition("-")[0].lower(): file for file in written}
+            for kind in {"image", "seg", "heat"} - kinds.keys():  # an earlier run's
+                (batch.dicom_out / f"{stem}-{kind}.dcm").unlink(missing_ok=True)
             for kind in sorted(kinds, key=lambda kind: kind == "sr"):  # resuming looks for the SR
                 kinds[kind].replace(batch.dicom_out / f"{stem}-{kind}.dcm")
 
