@@ -17,7 +17,7 @@ from workstation.training.published.learner import Learner, encode, fit_encoders
 from workstation.training.published.selection import MRMR
 from workstation.training.recipes import Options
 
-SETTINGS = {"features": "mobilenetv2,resnet50", "keep": 1000, "classifier": "svm"}
+SETTINGS = {"features": "mobilenetv2,resnet50", "keep": 200, "classifier": "svm"}
 
 
 def _describe(cases: Sequence[Case], options: Options) -> Described:
@@ -66,7 +66,7 @@ def ablate(
 ) -> dict[str, list[Analysis]]:
     """With and without mRMR, by SVM and by KNN."""
     asked, names, variants = _describe(held_out, options), ("svm", "knn"), {}
-    for keep in sorted({0, 200, options.settings["keep"]}):
+    for keep in sorted({0, 200, 1000, options.settings["keep"]}):
         for name, learner in zip(names, _fit(training, options, keep, names), strict=True):
             selection = f"mRMR {keep}" if keep else "all features"
             variants[f"{selection} / {name}"] = _answers(learner, held_out, asked)
