@@ -135,6 +135,17 @@ def test_what_the_reader_gives_fills_gaps_and_never_overrides(db, tmp_path):
     assert facts == [("L", "CC"), ("R", "MLO"), ("L", "CC")]
 
 
+@pytest.mark.parametrize(("name", "expected"), [("", ["", "77"]), ("Test^Patient", ["77", "77"])])
+def test_a_file_that_names_someone_follows_the_reader_only_if_they_agree(
+    db, tmp_path, name, expected
+):
+    write_dicom(tmp_path / "a.dcm", PatientID=None)
+    png(tmp_path / "b.png", 0)
+    take(db, tmp_path, patient=Patient("77", name))
+    assert [line.patient.patient_id for line in lines(db)] == expected
+    assert lines(db)[1].patient.name == name
+
+
 def test_a_name_alone_does_not_join_imports_but_a_chosen_patient_does(db, tmp_path):
     for shade in (0, 1):
         take(db, png(tmp_path / f"{shade}.png", shade), patient=Patient(name="Doe^Jane"))

@@ -56,7 +56,8 @@ class Filing:
         with self._db.read() as sql:
             study = one(sql, "studies", study_id)
             patient = patients.load_patient(self._db, study["patient_key"])
-        if study["origin"] == self._origin and self._is_given(patient):
+        as_given = is_identified(patient) == is_identified(self.given.patient)
+        if study["origin"] == self._origin and as_given and self._is_given(patient):
             self._patient_key = self._patient_key or study["patient_key"]
             if not header.study_uid:
                 self._loose_studies.setdefault(_occasion(self.given.fill(header)), study_id)
@@ -78,7 +79,7 @@ class Filing:
         """This patient's study of that UID, and whether anyone has one."""
         rows = sql.execute("SELECT * FROM studies WHERE uid = ?", [uid]).fetchall()
         for row in rows:
-            if _may_share_study(patient, patients.load_patient(self._db, row["patient_key"])):
+            if _may_be(patient, patients.load_patient(self._db, row["patient_key"])):
                 return row, True
         return None, bool(rows)
 
@@ -86,7 +87,7 @@ class Filing:
         """Whether the reader's word on the patient holds for a file that says this much."""
         given = self.given
         if is_identified(given.patient):
-            return not conflict(patient, given.patient)
+            return _may_be(patient, given.patient)
         return (given.together or given.patient_key is not None) and not is_identified(patient)
 
     def _study(self, sql: sqlite3.Connection, info: ImageInfo) -> tuple[int, str]:
@@ -168,8 +169,8 @@ def settle(sql: sqlite3.Connection, study_id: int) -> None:
     worklist.refresh(sql, study_id)
 
 
-def _may_share_study(new: Patient, known: Patient) -> bool:
-    """Under one study UID: nothing contradicts, and something agrees unless both are nameless."""
+def _may_be(new: Patient, known: Patient) -> bool:
+    """Nothing contradicts, and the id or the name agrees unless one of them has neither."""
     if conflict(new, known):
         return False
     agree = (id_key(new) and id_key(known)) or (name_key(new) and name_key(known))
