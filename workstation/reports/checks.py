@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from workstation.domain.finding import Verdict
 from workstation.domain.image import Modality, Side
-from workstation.domain.report import Category, Outcome, Problem, Report, Section
+from workstation.domain.report import Category, Lesion, Outcome, Problem, Report, Section
 from workstation.reports import lexicon, phrases
 
 _HARMLESS = (Category.NEGATIVE, Category.BENIGN, Category.PROBABLY_BENIGN)
@@ -83,6 +83,10 @@ def _breast(report: Report, side: Side) -> Iterator[Problem]:
         yield Problem(f"{said} is negative, but a finding is accepted.", blocks=True)
     if category[0] in "345" and not lesions:
         yield Problem(f"{said}, but no finding is accepted.")
+    views = {_only_view(report, lesion): lesion.number for lesion in lesions}
+    if "CC" in views and "MLO" in views:
+        pair = f"Findings {views['CC']} and {views['MLO']} are each seen in one view"
+        yield Problem(f"{pair}. If they are one lesion, link them in Details.")
     proven = any(x.biopsies and x.biopsies[-1].outcome == Outcome.MALIGNANT for x in lesions)
     if category == Category.PROVEN and not proven:
         yield Problem(f"{said}, but no malignant biopsy is recorded for a finding.")
@@ -91,6 +95,11 @@ def _breast(report: Report, side: Side) -> Iterator[Problem]:
     for lesion in lesions if category in _HARMLESS else ():
         if terms := sorted(lexicon.SUSPICIOUS_TERMS & set(lesion.details.descriptors.values())):
             yield Problem(f"{said}, but finding {lesion.number} is {' and '.join(terms)}.")
+
+
+def _only_view(report: Report, lesion: Lesion) -> str:
+    views = {report.image(finding.image_id).info.view for finding in lesion.findings}
+    return views.pop() if len(views) == 1 else ""
 
 
 def _pathology(report: Report) -> Iterator[Problem]:

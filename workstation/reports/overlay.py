@@ -8,22 +8,19 @@ from PIL import Image
 
 from workstation import NOTICE
 from workstation.domain.analysis import Analysis, SegmentMap
-from workstation.domain.geometry import Grid
 from workstation.domain.image import ImageInfo
 from workstation.imaging.files import render
-from workstation.imaging.heat import heat_table, score_rows
+from workstation.imaging.heat import heat_table
 from workstation.reports import phrases
-from workstation.reports.pictures import KEY_PIXELS, Mark, as_rgb, figure, paint, stored_grid
-
-
-def heat_on(segments: SegmentMap, grid: Grid) -> np.ndarray:
-    """Each cell's score from 1 to 255, or 0 outside the tissue."""
-    padded = np.pad(score_rows(segments)[segments.labels], 1)
-    for axis in (1, 0):  # columns first, while there are few rows
-        along = np.arange(grid.shape[axis])
-        cells = segments.grid.to_cells(grid.to_stored(np.column_stack([along, along])))
-        padded = padded.take(np.floor(cells[:, 1 - axis] + 1.5).astype(int), axis, mode="clip")
-    return padded
+from workstation.reports.pictures import (
+    KEY_PIXELS,
+    Mark,
+    as_rgb,
+    figure,
+    heat_on,
+    paint,
+    stored_grid,
+)
 
 
 def write_overlay(

@@ -9,10 +9,12 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from workstation.domain.analysis import SegmentMap
 from workstation.domain.geometry import Grid, Outline
 from workstation.domain.image import ImageInfo
 from workstation.domain.report import Report, ReportImage
 from workstation.imaging.files import render
+from workstation.imaging.heat import score_rows
 from workstation.paths import RESOURCES
 
 KEY_PIXELS = 2048  # the long side of an image with findings, enough for their close-ups
@@ -63,6 +65,16 @@ def figure(pixels: np.ndarray, info: ImageInfo, marks: Sequence[Mark]) -> Figure
 
 def stored_grid(hung: np.ndarray, info: ImageInfo) -> Grid:
     return Grid.over(info.shape, info.hanging.inverse().shape((hung.shape[0], hung.shape[1])))
+
+
+def heat_on(segments: SegmentMap, grid: Grid) -> np.ndarray:
+    """Each cell's score from 1 to 255, or 0 outside the tissue."""
+    padded = np.pad(score_rows(segments)[segments.labels], 1)
+    for axis in (1, 0):  # columns first, while there are few rows
+        along = np.arange(grid.shape[axis])
+        cells = segments.grid.to_cells(grid.to_stored(np.column_stack([along, along])))
+        padded = padded.take(np.floor(cells[:, 1 - axis] + 1.5).astype(int), axis, mode="clip")
+    return padded
 
 
 def accepted_marks(report: Report, image: ReportImage) -> list[Mark]:

@@ -134,9 +134,9 @@ def _remarks(report: Report) -> list[sr.ContentItem]:
         name = Code("111005", "DCM", "Assessment Category")
         remarks.append(sr.CodeContentItem(name, _category(category), "CONTAINS"))
         laterality = Code("272741003", "SCT", "Laterality")
-        remarks[-1].ContentSequence = [
-            sr.CodeContentItem(laterality, structured.SIDES[side], "HAS CONCEPT MOD")
-        ]
+        remarks[-1].ContentSequence = sr.ContentSequence(
+            [sr.CodeContentItem(laterality, structured.SIDES[side], "HAS CONCEPT MOD")]
+        )
     for addendum in report.addenda:
         text = f"{addendum.text}\n{phrases.signed(addendum.signature)}"
         remarks.append(structured.note(text, Code("121078", "DCM", "Addendum")))

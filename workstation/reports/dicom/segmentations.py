@@ -16,7 +16,7 @@ from workstation.domain.geometry import Grid, Outline
 from workstation.imaging.regions import fill as fill_outline
 from workstation.reports.dicom.header import Origin, coded, fill, item, line
 from workstation.reports.dicom.sources import Source, by_series
-from workstation.reports.overlay import heat_on
+from workstation.reports.pictures import heat_on
 
 _YELLOW = (57400, 32400, 54400)  # CIELab, as DICOM scales it
 

@@ -14,6 +14,7 @@ from pydicom import Dataset
 
 from workstation.domain.image import ImageInfo
 from workstation.imaging.dicom.dataset import read_dataset, text
+from workstation.imaging.dicom.facts import class_name
 from workstation.imaging.files import open_image
 from workstation.reports.dicom.captures import image_copy
 from workstation.reports.dicom.header import (
@@ -25,6 +26,7 @@ from workstation.reports.dicom.header import (
     person,
 )
 
+_MULTIFRAME = re.compile("Multi-frame|Enhanced|Breast|Whole Slide")  # classes that have frames
 _TIME = re.compile(r"([01]\d|2[0-3])([0-5]\d([0-5]\d(\.\d{1,6})?)?)?", re.ASCII)
 
 
@@ -82,7 +84,12 @@ def settled(origin: Origin, headers: Sequence[Dataset]) -> Origin:
 
 def source_of(origin: Origin, path: Path, info: ImageInfo, header: Dataset) -> Source:
     uids = [text(header, name) for name in ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID")]
-    if all(map(is_uid, uids)) and text(header, "StudyInstanceUID") == origin.study_uid:
+    in_study = text(header, "StudyInstanceUID") == origin.study_uid
+    if (
+        in_study
+        and all(map(is_uid, uids))
+        and (info.frames == 1 or _MULTIFRAME.search(class_name(header)))
+    ):
         return Source(path, info, header)
     # Every export refers to the same copy, so an archive keeps it once.
     lasting = replace(origin, seed=content_hash(path), time=None)

@@ -23,6 +23,8 @@ from workstation.reports.dicom.header import (
 )
 from workstation.reports.dicom.sources import Source, by_series
 
+Group = sr.PlanarROIMeasurementsAndQualitativeEvaluations | sr.MeasurementsAndQualitativeEvaluations
+
 COMMENT = Code("121106", "DCM", "Comment")
 CERTAINTY = Code("111012", "DCM", "Certainty of Finding")
 CANCER_PROBABILITY = Code("111047", "DCM", "Probability of cancer")
@@ -30,6 +32,8 @@ SIDES = {Side.RIGHT: Code("24028007", "SCT", "Right"), Side.LEFT: Code("7771000"
 _BREAST = Code("76752008", "SCT", "Breast")
 _LESION = Code("52988006", "SCT", "Lesion")
 _LONG_AXIS = Code("103339001", "SCT", "Long axis")
+_PERSON = sr.CodedConcept("121006", "DCM", "Person")
+_DEVICE = sr.CodedConcept("121007", "DCM", "Device")
 _PROCEDURES: dict[Modality | None, Code] = {
     Modality.MG: Code("71651007", "SCT", "Mammography"),
     Modality.US: Code("47079000", "SCT", "Ultrasonography of breast"),
@@ -37,7 +41,7 @@ _PROCEDURES: dict[Modality | None, Code] = {
 _ANY_PROCEDURE = Code("363679005", "SCT", "Imaging procedure")
 
 
-def note(text: str, name: Code = COMMENT) -> sr.TextContentItem:
+def note(text: str, name: Code = COMMENT) -> sr.ContentItem:
     return sr.TextContentItem(name, paragraph(text) or "-", "CONTAINS")
 
 
@@ -68,9 +72,10 @@ def finding_group(
     outline: Outline,
     measurements: Sequence[sr.Measurement],
     comment: str,
-) -> sr.PlanarROIMeasurementsAndQualitativeEvaluations:
+) -> Group:
     """`tracking` is the finding's name and UID."""
-    image = sr.SourceImageForRegion(source.sop_class, source.uid, source.frame and [source.frame])
+    frames = [source.frame] if source.frame else None
+    image = sr.SourceImageForRegion(source.sop_class, source.uid, frames)
     group = sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         sr.TrackingIdentifier(tracking[1], tracking[0]),
         sr.ImageRegion("POLYLINE", polyline(outline.rings, source.info.shape), image),
@@ -82,9 +87,7 @@ def finding_group(
     return group
 
 
-def image_group(
-    source: Source, label: str, comment: str
-) -> sr.MeasurementsAndQualitativeEvaluations:
+def image_group(source: Source, label: str, comment: str) -> Group:
     """What became of an image, so that one without findings is not taken for a normal one."""
     group = sr.MeasurementsAndQualitativeEvaluations(
         sr.TrackingIdentifier(derived_uid("image", source.uid), paragraph(label)),
@@ -99,7 +102,7 @@ def document(
     origin: Origin,
     title: str,
     sources: Sequence[Source],
-    groups: Sequence[sr.ContentSequence],
+    groups: Sequence[Group],
     remarks: Sequence[sr.ContentItem],
     reader: str = "",
     signature: Signature | None = None,
@@ -136,9 +139,9 @@ def _site(source: Source) -> sr.FindingSite:
 def _observer(reader: str) -> sr.ObservationContext:
     if reader:
         named = sr.PersonObserverIdentifyingAttributes(_reader_name(reader))
-        return sr.ObservationContext(sr.ObserverContext(Code("121006", "DCM", "Person"), named))
+        return sr.ObservationContext(sr.ObserverContext(_PERSON, named))
     device = sr.DeviceObserverIdentifyingAttributes(derived_uid(PRODUCT), PRODUCT)
-    return sr.ObservationContext(None, sr.ObserverContext(Code("121007", "DCM", "Device"), device))
+    return sr.ObservationContext(None, sr.ObserverContext(_DEVICE, device))
 
 
 def _verifier(signature: Signature) -> Dataset:

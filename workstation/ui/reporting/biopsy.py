@@ -23,7 +23,7 @@ class BiopsyBox(QWidget):
         self.opener = button("Add a biopsy result", lambda: self.set_open(True))
         self.date = DateField("Biopsy date")
         self.method, self.outcome = choice("Method", BIOPSY_METHODS), choice("Result", Outcome)
-        self.diagnosis = QLineEdit(accessibleName="Diagnosis")
+        self.diagnosis = QLineEdit()
         self.record = button("Record", self._record, "primary")
         self._fields = QWidget()
         form = form_on(self._fields)

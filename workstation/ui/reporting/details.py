@@ -34,13 +34,14 @@ class DetailsForm(QWidget):
         self.heading = plain_label(role="heading")
         self.growth = plain_label()
         self.hint = plain_label(role="muted")
-        self.clock, self.region, self.depth = map(choice, ("Clock", "Region", "Depth"))
+        self.clock, self.region, self.third = map(choice, ("Clock", "Region", "Depth"))
         self.nipple, self.size_mm = Length("Distance from the nipple"), Length("Size")
         self.descriptors: dict[str, Choice] = {}
         self.suggestion = plain_label(role="muted")
         self.take = button("Use the suggestion", lambda: self._describe(self._suggested))
         self.note = Prose("Note", "Note", lines=2)
-        self.links = QListWidget(accessibleName="The same lesion")
+        self.links = QListWidget()
+        self.links.setAccessibleName("The same lesion")
         self.biopsy = BiopsyBox()
         self._lay_out()
         self._connect()
@@ -103,14 +104,14 @@ class DetailsForm(QWidget):
         _offer(self.clock, stated.clock, proposed or "", hours, (None, 0))
         for field, name, terms in (
             (self.region, "quadrant", lexicon.REGIONS),
-            (self.depth, "depth", lexicon.DEPTHS),
+            (self.third, "depth", lexicon.DEPTHS),
         ):
             value = getattr(stated, name)
             proposal = "" if value else getattr(reported, name)
             _offer(field, value, proposal, {term: term for term in terms}, ("", OMITTED))
         self.nipple.show_length(stated.nipple_mm, lesion.proposed.nipple_mm)
         self.size_mm.show_length(stated.size_mm, lesion.proposed.size_mm)
-        for placed in (self.clock, self.region, self.depth, self.nipple):
+        for placed in (self.clock, self.region, self.third, self.nipple):
             self._form.setRowVisible(placed, lesion.modality != Modality.HISTOLOGY)
 
     def _show_descriptors(self, lesion: Lesion) -> None:
@@ -196,7 +197,7 @@ class DetailsForm(QWidget):
         for name, field in (
             ("clock", self.clock),
             ("quadrant", self.region),
-            ("depth", self.depth),
+            ("depth", self.third),
         ):
             field.activated.connect(lambda _, n=name, f=field: self._state(n, f.value))
         self.nipple.edited.connect(partial(self._state, "nipple_mm"))
@@ -213,7 +214,7 @@ class DetailsForm(QWidget):
         for name, field in {
             "Clock": self.clock,
             "Region": self.region,
-            "Depth": self.depth,
+            "Depth": self.third,
             "Nipple, mm": self.nipple,
             "Size, mm": self.size_mm,
         }.items():

@@ -25,7 +25,8 @@ class Prose(QTextEdit):
     edited = Signal(str)
 
     def __init__(self, name: str, placeholder: str = "", lines: int = 1) -> None:
-        super().__init__(accessibleName=name, placeholderText=placeholder)
+        super().__init__(placeholderText=placeholder)
+        self.setAccessibleName(name)
         self.setAcceptRichText(False)
         self.setTabChangesFocus(True)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -66,7 +67,9 @@ class Length(QLineEdit):
     edited = Signal(object)  # float | None
 
     def __init__(self, name: str) -> None:
-        super().__init__(accessibleName=name, toolTip="Millimetres. 0 leaves it out of the report.")
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setToolTip("Millimetres. 0 leaves it out of the report.")
         number = QRegularExpression(r"([0-9]{1,3}([.,][0-9]{0,3})?)?")
         self.setValidator(QRegularExpressionValidator(number, self))
         self.editingFinished.connect(self.flush)

@@ -53,8 +53,9 @@ class ReportPage(QWidget):
         self.fields, self.signing, self.preview = ReportFields(), SigningBox(), Preview(context)
         self.passages = {section: PassageEditor(section) for section in Section}
         self._lay_out()
-        for source in (self.fields, *self.passages.values()):
-            source.changed.connect(self._change)
+        self.fields.changed.connect(self._change)
+        for editor in self.passages.values():
+            editor.changed.connect(self._change)
         self.signing.sign_requested.connect(self._sign)
         self.signing.addendum_requested.connect(self._add_addendum)
         context.identity_changed.connect(self._show_title)
