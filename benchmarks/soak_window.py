@@ -93,10 +93,12 @@ def one_round(truth: dict[Path, Analysis], chance: random.Random, counts: Counte
 def soak(folder: Path, rounds: int) -> Counter:
     truth, chance, counts = prepare(folder), random.Random(0), Counter()
     threads, widgets = set(threading.enumerate()), len(QApplication.allWidgets())
-    for _ in range(rounds):
+    for number in range(1, rounds + 1):
         one_round(truth, chance, counts)
         assert set(threading.enumerate()) <= threads, "a thread outlived the window"
         assert len(QApplication.allWidgets()) <= widgets, "a widget outlived the window"
+        if number % 50 == 0:
+            print(f"{number} rounds: {dict(counts)}", flush=True)
     return counts
 
 

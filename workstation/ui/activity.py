@@ -11,7 +11,8 @@ class Activity(QWidget):
     def __init__(self, cancel: Callable[[], object]) -> None:
         super().__init__()
         self.label = plain_label(wrap=False)
-        self.stop = QToolButton(text="Stop")
+        self.stop = QToolButton()
+        self.stop.setText("Stop")
         self.stop.clicked.connect(lambda: cancel())
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)

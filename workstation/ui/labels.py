@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QScrollArea, QWidget
 
 
 def plain_label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
@@ -33,3 +33,13 @@ def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushBu
     made.setProperty("role", role)
     made.clicked.connect(lambda: on_click())
     return made
+
+
+def scrolling(widget: QWidget) -> QScrollArea:
+    """For a column of fields that may be taller than the screen."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(widget)
+    return area

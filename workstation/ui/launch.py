@@ -36,8 +36,9 @@ def run(paths: Sequence[Path] = (), demo: bool = False) -> int:
             raise
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: QTimer.singleShot(0, window, window.close))
-        # Python sees a signal only while it runs.
-        QTimer(window, interval=250, timeout=lambda: None).start()
+        pulse = QTimer(window)
+        pulse.timeout.connect(lambda: None)  # Python sees a signal only while it runs
+        pulse.start(250)
         window.reading.equipped.connect(add_fonts)
         window.start(paths)
         return app.exec()

@@ -1,6 +1,6 @@
 """The list of keys, read from the menus so that it cannot fall behind them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
@@ -27,19 +27,20 @@ def keys_in(menu: QMenu) -> Iterator[tuple[str, str]]:
 
 
 class ShortcutList(QDialog):
-    def __init__(self, sections: dict[str, Rows], parent: QWidget) -> None:
+    def __init__(self, sections: Mapping[str, Rows], parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Keys and mouse")
         self.resize(600, 620)
         self.tree = QTreeWidget()
         self.tree.setColumnCount(2)
         self.tree.setHeaderHidden(True)
+        self._sections: list[tuple[QTreeWidgetItem, list[QTreeWidgetItem]]] = []
         for title, rows in sections.items():
             section = QTreeWidgetItem(self.tree, [title])
             font = section.font(0)
             font.setBold(True)
             section.setFont(0, font)
-            section.addChildren([QTreeWidgetItem(list(row)) for row in rows])
+            self._sections.append((section, [QTreeWidgetItem(section, list(row)) for row in rows]))
         self.tree.expandAll()
         self.tree.resizeColumnToContents(0)
         search = QLineEdit(placeholderText="Find a command", clearButtonEnabled=True)
@@ -49,9 +50,7 @@ class ShortcutList(QDialog):
         column.addWidget(self.tree)
 
     def _filter(self, text: str) -> None:
-        root = self.tree.invisibleRootItem()
-        for section in map(root.child, range(root.childCount())):
-            rows = list(map(section.child, range(section.childCount())))
+        for section, rows in self._sections:
             for row in rows:
                 row.setHidden(text.casefold() not in f"{row.text(0)} {row.text(1)}".casefold())
             section.setHidden(all(row.isHidden() for row in rows))

@@ -41,7 +41,8 @@ QTabBar::tab:selected {{ color: {TEXT}; border-color: {ACCENT}; }}
 
 class MainWindow(QMainWindow):
     def __init__(self, context: Context, demo: bool = False) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.context = context
         self._demo, self._started, self._ended = demo, False, False
         self._tasks = Tasks(self)
@@ -169,13 +170,16 @@ class MainWindow(QMainWindow):
         self.housekeeping.resume()
         if Spool(self.context.database.folder).has_work():
             self._others["Network"].widget()
-        place = self.context.settings.get("window/place", {})
+        place = self._stored_place()
         if reopen and place and self.session.steps == 0:
             try:
                 if entry(self.context.database, place["study"]).uid == place["uid"]:
                     self.session.open(place["study"], place["finding"])
             except MissingError:
                 self._remember_place()
+
+    def _stored_place(self) -> dict[str, Any]:
+        return self.context.settings.get("window/place", {})
 
     def _remember_place(self) -> None:
         study, finding = self.session.study, self.session.selected
@@ -188,7 +192,7 @@ class MainWindow(QMainWindow):
         for page in self._others.values():
             page.refresh()
         study = self.session.study
-        if self.context.settings.get("window/place", {}).get("study") != (study and study.id):
+        if self._stored_place().get("study") != (study and study.id):
             self._remember_place()
 
     def _tell_study(self, page: Any) -> None:
@@ -210,7 +214,8 @@ class MainWindow(QMainWindow):
         title = "Breast Workstation"
         self.setWindowTitle(f"{title} – demo on synthetic studies" if self._demo else title)
         self._stack = QStackedWidget()
-        self._tabs = QTabBar(drawBase=False, expanding=False, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._tabs = QTabBar(drawBase=False, expanding=False)
+        self._tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._tabs.setStyleSheet(_PAGE_TABS)
         for number, (name, page) in enumerate(self.pages.items()):
             self._stack.addWidget(page)
@@ -230,7 +235,8 @@ class MainWindow(QMainWindow):
     def _build_status_bar(self) -> None:
         self._network = plain_label(role="muted", wrap=False)
         self._modes = plain_label(role="warning", wrap=False)
-        self._reader = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._reader = QToolButton()
+        self._reader.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._reader.setToolTip("Change the name that goes on decisions (Ctrl+R)")
         self._reader.clicked.connect(self.housekeeping.ask_reader)
         bar = self.statusBar()

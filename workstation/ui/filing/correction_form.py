@@ -17,7 +17,7 @@ from workstation.ui.filing.fields import (
     Known,
     PatientFields,
 )
-from workstation.ui.filing.table import FileTable
+from workstation.ui.filing.table import file_table
 from workstation.ui.labels import plain_label
 from workstation.ui.session import Case
 from workstation.ui.tasks import Tasks
@@ -48,7 +48,7 @@ class CorrectionForm(Form):
         self.column.addWidget(plain_label(hint, "muted"))
         self.column.addWidget(plain_label("Images", "heading"))
         rows = [(image.source_name, self.images[image.id]) for image in case.study.images]
-        self.column.addWidget(FileTable(["Modality", "Side", "View", ""], rows), 1)
+        self.column.addWidget(file_table(["Modality", "Side", "View", ""], rows), 1)
         note = "A corrected image is analysed again. Decisions stay, and no file is changed."
         self.column.addWidget(plain_label(note, "muted"))
         self.finish_layout()
@@ -63,7 +63,8 @@ class CorrectionForm(Form):
         self._tasks.run(lambda: [step() for step in steps], self._stored, failed=self._refused)
 
     def _fields(self, image: StudyImage) -> tuple[Choice, Choice, Choice, QCheckBox]:
-        split = QCheckBox("Split off", enabled=len(self._study.images) > 1)
+        split = QCheckBox("Split off")
+        split.setEnabled(len(self._study.images) > 1)
         split.setToolTip("Move this image to a study of its own")
         return (
             Choice("Modality", MODALITIES, image.info.modality),

@@ -34,7 +34,8 @@ class Choice(QComboBox):
     """Keeps its values in Python, since Qt would turn an enum into its text."""
 
     def __init__(self, name: str, options: Mapping[str, object], value: object = None) -> None:
-        super().__init__(accessibleName=name)
+        super().__init__()
+        self.setAccessibleName(name)
         self._values: list[object] = []
         self.offer(list(options.items()))
         if value and value not in self._values:
@@ -64,7 +65,8 @@ class Choice(QComboBox):
 
 class DateField(QLineEdit):
     def __init__(self, name: str, value: date | None = None) -> None:
-        super().__init__(str(value or ""), accessibleName=name, placeholderText="YYYY-MM-DD")
+        super().__init__(str(value or ""), placeholderText="YYYY-MM-DD")
+        self.setAccessibleName(name)
 
     @property
     def value(self) -> date | None:

@@ -45,10 +45,6 @@ class Housekeeping(QObject):
         self._tasks, self._backups = Tasks(self), Tasks(self)
         self.activity = Activity(self._stop_backup)
 
-    @property
-    def busy(self) -> bool:
-        return self._tasks.busy or self._backups.busy
-
     def resume(self) -> None:
         self._tasks.run(lambda: self._workspace.resume(self._on_file), key="resume")
 

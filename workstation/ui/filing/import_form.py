@@ -21,7 +21,7 @@ from workstation.ui.filing.fields import (
     Known,
     PatientFields,
 )
-from workstation.ui.filing.table import FileTable
+from workstation.ui.filing.table import file_table
 from workstation.ui.labels import plain_label
 from workstation.ui.rows import counted
 
@@ -141,4 +141,4 @@ class ImportForm(Form):
                 plain_label("Proposed from the file names. Check them.", "warning")
             )
         rows = [(name or "All of them", fields) for name, fields in self.places.items()]
-        self.column.addWidget(FileTable(["Side", "View"], rows), 1)
+        self.column.addWidget(file_table(["Side", "View"], rows), 1)

@@ -38,10 +38,6 @@ class Importer(QObject):
         self.notes = ImportNotes(context)
         self.activity = Activity(self.cancel)
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._jobs) or self._tasks.busy
-
     def choose_files(self) -> None:
         chosen, _ = QFileDialog.getOpenFileNames(self._window, "Open images", self._last_folder)
         if chosen:

@@ -28,7 +28,10 @@ class ImportNotes(QWidget):
         self.results: list[Imported] = []
         self._count = 0
         self.title = plain_label(role="heading")
-        self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, headerHidden=True)
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
+        self.table.setUniformRowHeights(True)
+        self.table.setHeaderHidden(True)
         self.table.setAccessibleName("Import notes")
         self.table.setColumnCount(3)
         self.table.setColumnWidth(1, 170)

@@ -12,7 +12,8 @@ class Documents(QWidget):
         super().__init__()
         self._context = context
         self._documents: tuple[Attachment, ...] = ()
-        self.choice = QComboBox(accessibleName="Document")
+        self.choice = QComboBox()
+        self.choice.setAccessibleName("Document")
         self.choice.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )

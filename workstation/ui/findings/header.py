@@ -21,7 +21,8 @@ class StudyHeader(QWidget):
         self._context, self._session = context, session
         self._labels: list[QLabel] = [plain_label() for _ in range(_MOST_LINES)]
         self._doing = plain_label(wrap=False)
-        self.bar = QProgressBar(textVisible=False, maximumHeight=6)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setMaximumHeight(6)
         self.cancel = button("Cancel", session.cancel_analysis)
         self.analyse = button("Analyse again (F5)", session.analyse_again)
 
@@ -38,7 +39,9 @@ class StudyHeader(QWidget):
         column.addLayout(row)
         for each in (self.cancel, self.analyse):
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._outdated: int | None = None  # the study that was open when a model was chosen
         session.progressed.connect(self._show_progress)
+        context.models_changed.connect(self._offer_new_model)
 
     @property
     def text(self) -> str:
@@ -75,14 +78,22 @@ class StudyHeader(QWidget):
             lines.append((joined("Signed", study.birads and f"BI-RADS {study.birads}"), "good"))
         return lines
 
+    def _offer_new_model(self) -> None:
+        self._outdated = self._session.wanted
+        self._show_progress()
+
     def _show_progress(self) -> None:
         images = self._session.study.images if self._session.study else ()
         fractions = [self._session.progress(image.id) for image in images]
         running = any(fraction is not None for fraction in fractions)
         if running:
+            self._outdated = None
             done = sum(1.0 if fraction is None else fraction for fraction in fractions)
             self.bar.setValue(round(100 * done / len(images)))
             self._doing.setText(f"Analysing {min(int(done) + 1, len(images))}/{len(images)}")
         for widget in (self._doing, self.bar, self.cancel):
             widget.setVisible(running)
-        self.analyse.setVisible(not running and any(each.state in _UNFINISHED for each in images))
+        unfinished = any(each.state in _UNFINISHED for each in images)
+        self.analyse.setVisible(
+            not running and (unfinished or self._outdated == self._session.wanted)
+        )

@@ -22,7 +22,9 @@ class FindingList(QListWidget):
     thumbnail_wanted = Signal(object, int)  # finding, device pixels
 
     def __init__(self, session: Session) -> None:
-        super().__init__(accessibleName="Findings", uniformItemSizes=True)
+        super().__init__()
+        self.setAccessibleName("Findings")
+        self.setUniformItemSizes(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.setItemDelegate(_Row(self))

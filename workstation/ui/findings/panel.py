@@ -4,9 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QFrame,
     QHBoxLayout,
-    QScrollArea,
     QSplitter,
     QTabWidget,
     QVBoxLayout,
@@ -20,7 +18,7 @@ from workstation.ui.findings import wording
 from workstation.ui.findings.documents import Documents
 from workstation.ui.findings.header import StudyHeader
 from workstation.ui.findings.listing import FindingList
-from workstation.ui.labels import button, plain_label
+from workstation.ui.labels import button, plain_label, scrolling
 from workstation.ui.lazy import Lazy
 from workstation.ui.session import Session
 
@@ -116,8 +114,8 @@ class FindingsPanel(QWidget):
 
     def _lay_out(self) -> None:
         controls = self._viewer.overlay_controls()
-        self.tabs.addTab(_scrolling(controls), "Map")
-        self.tabs.addTab(_scrolling(self.details), "Details")
+        self.tabs.addTab(scrolling(controls), "Map")
+        self.tabs.addTab(scrolling(self.details), "Details")
         self.tabs.addTab(self.similar, "Similar")
         self.tabs.addTab(self.documents, "Documents")
         self.tabs.tabBar().setDrawBase(False)
@@ -142,10 +140,3 @@ class FindingsPanel(QWidget):
         column.setContentsMargins(4, 6, 6, 2)
         column.addWidget(self.header)
         column.addWidget(self.splitter, 1)
-
-
-def _scrolling(widget: QWidget) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-    area.setFrameShape(QFrame.Shape.NoFrame)
-    area.setWidget(widget)
-    return area

@@ -62,20 +62,14 @@ class Listed:
 
     @property
     def story(self) -> str:
-        decision = self.finding.decision
-        return "\n".join(
-            filter(
-                None,
-                [
-                    self.scores,
-                    ", ".join(f"{k} suggested: {v}" for k, v in self.finding.suggested.items()),
-                    self.finding.model and f"Model: {self.finding.model}",
-                    decision
-                    and f"{decision.verdict.capitalize()} by {decision.reader}, "
-                    f"{decision.time.astimezone():%Y-%m-%d %H:%M}",
-                ],
-            )
-        )
+        finding = self.finding
+        lines = [self.scores, *(f"Suggested {k}: {v}" for k, v in finding.suggested.items())]
+        if finding.model:
+            lines.append(f"Model: {finding.model}")
+        if decision := finding.decision:
+            when = f"{decision.time.astimezone():%Y-%m-%d %H:%M}"
+            lines.append(f"{decision.verdict.capitalize()} by {decision.reader}, {when}")
+        return "\n".join(lines)
 
 
 def image_name(study: Study, image: StudyImage) -> str:

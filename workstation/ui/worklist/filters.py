@@ -26,9 +26,11 @@ _CHOICES: dict[str, dict[str, dict[str, object]]] = {
         "Oldest study first": {"sort": Sort.DATE, "descending": False},
         "By name": {"sort": Sort.PATIENT, "descending": False},
     },
-    "Status": {"Any status": {}}
-    | {status.display_name: {"status": status} for status in ReadingStatus}
-    | {state.display_name: {"state": state} for state in _UNFINISHED},
+    "Status": {
+        "Any status": {},
+        **{status.display_name: {"status": status} for status in ReadingStatus},
+        **{state.display_name: {"state": state} for state in _UNFINISHED},
+    },
     "Modality": {"Any modality": {}} | {each.display_name: {"modality": each} for each in Modality},
     "Date": {name: {} for name in ("Any date", *_DAYS_BACK, _BETWEEN)},
     "BI-RADS": {"Any BI-RADS": {}} | {f"BI-RADS {n}": {"birads": str(n)} for n in range(7)},
@@ -49,7 +51,9 @@ class Filters(QWidget):
         self.boxes = {name: self._box(name) for name in _CHOICES}
         today = QDate.currentDate()
         self._since, self._until = self._day("From", today.addMonths(-1)), self._day("To", today)
-        self._unfold = QToolButton(checkable=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self._unfold = QToolButton()
+        self._unfold.setCheckable(True)
+        self._unfold.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._unfold.setChecked(settings.get("worklist/filters_open", False))
         self._unfold.toggled.connect(self._arrange)
 
@@ -96,7 +100,9 @@ class Filters(QWidget):
             box.setCurrentIndex(0)
 
     def _box(self, name: str) -> QComboBox:
-        box = QComboBox(accessibleName=name, focusPolicy=Qt.FocusPolicy.TabFocus)
+        box = QComboBox()
+        box.setAccessibleName(name)
+        box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.addItems(list(_CHOICES[name]))
         box.setCurrentText(self._settings.get(f"worklist/{name}", ""))
@@ -104,7 +110,10 @@ class Filters(QWidget):
         return box
 
     def _day(self, name: str, default: QDate) -> QDateEdit:
-        day = QDateEdit(accessibleName=name, displayFormat="yyyy-MM-dd", calendarPopup=True)
+        day = QDateEdit()
+        day.setAccessibleName(name)
+        day.setDisplayFormat("yyyy-MM-dd")
+        day.setCalendarPopup(True)
         day.setDate(
             QDate.fromJulianDay(self._settings.get(f"worklist/{name}", default.toJulianDay()))
         )

@@ -22,7 +22,9 @@ class StudyList(QTableView):
     chosen = Signal(int)  # row
 
     def __init__(self) -> None:
-        super().__init__(accessibleName="Worklist", showGrid=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False)
+        self.setAccessibleName("Worklist")
+        self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.horizontalHeader().hide()
         self.horizontalHeader().setStretchLastSection(True)
@@ -69,10 +71,11 @@ class Worklist(QWidget):
         column.addLayout(foot)
         self._clear.hide()
 
-        self._soon = QTimer(
-            self, singleShot=True, interval=_BURST_MS, timeout=self._refresh_when_idle
-        )
-        QTimer(self, interval=_OUTSIDE_CHANGES_MS, timeout=self.refresh_soon).start()
+        self._soon = QTimer(self, singleShot=True, interval=_BURST_MS)
+        self._soon.timeout.connect(self._refresh_when_idle)
+        regular = QTimer(self)
+        regular.timeout.connect(self.refresh_soon)
+        regular.start(_OUTSIDE_CHANGES_MS)
         self.model.loaded.connect(self._loaded)
         self.view.chosen.connect(self._open)
         self.filters.changed.connect(self._query_changed)
