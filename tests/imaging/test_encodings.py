@@ -1,9 +1,11 @@
+import io
 import shutil
 import subprocess
 
 import imagecodecs
 import numpy as np
 import pytest
+from PIL import Image
 from pydicom import dcmwrite, uid
 from pydicom.encaps import encapsulate
 from pydicom.pixels import convert_color_space
@@ -200,6 +202,31 @@ def test_a_preview_and_every_level_lie_on_the_full_image(tmp_path, large):
     for frame in (full, preview):
         for level, codes in enumerate(frame.levels):
             assert spot_centre(frame.show(codes), frame.grid(level)) == pytest.approx(true, abs=0.7)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"quality_layers": [80, 20, 0]},
+        {"tile_size": (500, 300), "progression": "CPRL"},
+        {"num_resolutions": 2, "no_jp2": False},
+        {"num_resolutions": 1},
+    ],
+    ids=["layers", "tiles", "one level in a JP2 box", "no levels"],
+)
+def test_any_jpeg_2000_structure_reduces_alike(tmp_path, large, options):
+    large = (large >> 4).astype(np.uint8)  # Pillow writes 16-bit tiles wrongly
+    Image.fromarray(large).save(stream := io.BytesIO(), "JPEG2000", **{"no_jp2": True} | options)
+    data = encapsulate([stream.getvalue()])
+    path = write_dicom(tmp_path / "a", large, uid.JPEG2000Lossless, PixelData=data)
+    plain = render(write_dicom(tmp_path / "plain", large), longest=300)
+    assert error(render(path, longest=300), plain).mean() < 0.5
+
+
+def test_htj2k_has_a_preview(tmp_path, large):
+    image = open_image(write_dicom(tmp_path / "a", large, uid.HTJ2KLosslessRPCL))
+    preview, full = image.preview(), image.frame()
+    assert preview.levels[0].mean() == pytest.approx(full.levels[0].mean(), rel=0.01)
 
 
 def test_bright_padding_does_not_bleed_into_a_reduced_picture(tmp_path, large):

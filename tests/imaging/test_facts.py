@@ -23,7 +23,7 @@ from tests.builders import (
 from workstation.domain.errors import UnsupportedError
 from workstation.domain.image import Modality, Side
 from workstation.imaging.dicom import views
-from workstation.imaging.documents import NotAnImageError, read_document
+from workstation.imaging.documents import NotAnImageError
 from workstation.imaging.files import open_image, read_info, render
 from workstation.imaging.hanging import conventional_orientation, hung
 from workstation.imaging.tags import list_tags
@@ -229,7 +229,6 @@ def test_a_structured_report_is_listed_and_its_text_is_readable(tmp_path):
     with pytest.raises(NotAnImageError, match="Structured report") as raised:
         read_info(path)
     document = raised.value.document
-    assert document == read_document(path)
     assert (document.title, document.patient.patient_id) == ("Diagnostic imaging report", "P1")
     assert document.text == "Finding: Mass at 2 o'clock"
 

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
 
 from workstation.domain.errors import UnreadableError
 from workstation.domain.image import Patient
-from workstation.imaging.limits import readable
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,3 @@ class NotAnImageError(UnreadableError):
     def __init__(self, message: str, document: Document | None = None) -> None:
         super().__init__(message)
         self.document = document
-
-
-def read_document(path: Path) -> Document:
-    from workstation.imaging.dicom.content import describe  # pydicom is slow to import
-    from workstation.imaging.dicom.dataset import read_dataset
-
-    with readable("the DICOM header"):
-        return describe(read_dataset(path))

@@ -1,6 +1,8 @@
 """Smaller copies of an image, filtered, and placed exactly."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -22,13 +24,12 @@ def halve(pixels: np.ndarray) -> np.ndarray:
 
 
 def regrid(pixels: np.ndarray, source: Grid, target: Grid) -> np.ndarray:
-    """The cells of `target`, from those of a `source` that is at most about twice as fine."""
-    rows, columns = target.shape
-    fine = Grid((2 * rows, 2 * columns), target.left, target.top, target.width, target.height)
+    """Area averages on `target`, from a finer `source` that need not line up with it."""
+    factor = max(2, math.ceil((target.cell / source.cell).max()))
+    fine = replace(target, shape=(factor * target.shape[0], factor * target.shape[1]))
     matrix = np.column_stack(
         [np.diag(fine.cell / source.cell), source.to_cells(fine.to_stored((0, 0)))]
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return halve(
-        cv2.warpAffine(pixels, matrix, fine.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
-    )
+    aligned = cv2.warpAffine(pixels, matrix, fine.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
+    return resize_to(aligned, target.shape)
