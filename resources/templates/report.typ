@@ -113,20 +113,19 @@
 })
 #if drawings.images.len() > 0 {
   heading[Key images]
-  let wide = drawings.images.all(each => each.wide)
-  grid(
-    columns: (1fr,) * if wide { 2 } else { 4 }, column-gutter: 3pt, row-gutter: 8pt,
-    ..drawings.images.map(each => tile(each.picture, words.labels.at(each.id), 56mm)),
-  )
   grid(
     columns: (1fr,) * 4, column-gutter: 3pt, row-gutter: 8pt,
+    ..drawings.images.map(each => grid.cell(
+      colspan: if each.wide { 2 } else { 1 },
+      tile(each.picture, words.labels.at(each.id), 56mm),
+    )),
     ..drawings.images.map(each => each.close_ups.map(((number, source)) => {
       tile(source, [Finding #number, #words.labels.at(each.id)], 42.7mm)
     })).flatten(),
   )
 }
 
-#grid(
+#block(breakable: words.images.len() > 12, grid(
   columns: (1fr, auto),
   {
     heading[Computer analysis]
@@ -139,8 +138,8 @@
     pad(left: 10mm, block(width: 72mm, breakable: false, {
       heading[Diagram]
       svg(drawings.diagram, width: 100%)
-      if words.unplaced != "" { small[Not drawn, as the position is not known: #words.unplaced.] }
+      if words.unplaced != "" { small[Without a quadrant, so not drawn: finding #words.unplaced.] }
     }))
   },
   inset: (top: 8pt),
-)
+))

@@ -68,6 +68,12 @@ def test_a_header_that_the_pixels_contradict_gives_no_direction(db, tmp_path):
     assert (details.quadrant, details.depth) == ("", "posterior")
 
 
+def test_a_breast_that_the_frame_cuts_off_gets_only_a_size(db, tmp_path):
+    cut = write_mammogram(tmp_path / "a", "L", "CC", breast(SHAPE)[:, :150])
+    lesion = lesions.lesion_of(db, draw(db, filed(db, cut).images[0]))
+    assert (phrases.position(lesion), phrases.size(lesion)) == ("", "2.3 mm")
+
+
 def test_the_proposal_follows_the_outline(db, tmp_path):
     finding = draw(db, mammography(db, tmp_path, ["LCC"]).images[0], 30, 60)
     assert lesions.lesion_of(db, finding).details.quadrant == "outer"

@@ -18,7 +18,7 @@ def problems(report: Report) -> list[Problem]:
     """Those that block signing come first."""
     found = [*_text(report), *_images(report), *_lesions(report), *_pathology(report)]
     for side in Side:
-        found += _breast(report, side)
+        found += [*_breast(report, side), *_unlinked(report, side)]
     unplaced = report.radiology and not any(image.info.side for image in report.radiology)
     if unplaced and not report.form.categories:
         found.append(Problem("No breast has an assessment.", blocks=True))
@@ -83,10 +83,6 @@ def _breast(report: Report, side: Side) -> Iterator[Problem]:
         yield Problem(f"{said} is negative, but a finding is accepted.", blocks=True)
     if category[0] in "345" and not lesions:
         yield Problem(f"{said}, but no finding is accepted.")
-    views = {_only_view(report, lesion): lesion.number for lesion in lesions}
-    if "CC" in views and "MLO" in views:
-        pair = f"Findings {views['CC']} and {views['MLO']} are each seen in one view"
-        yield Problem(f"{pair}. If they are one lesion, link them in Details.")
     proven = any(x.biopsies and x.biopsies[-1].outcome == Outcome.MALIGNANT for x in lesions)
     if category == Category.PROVEN and not proven:
         yield Problem(f"{said}, but no malignant biopsy is recorded for a finding.")
@@ -95,6 +91,13 @@ def _breast(report: Report, side: Side) -> Iterator[Problem]:
     for lesion in lesions if category in _HARMLESS else ():
         if terms := sorted(lexicon.SUSPICIOUS_TERMS & set(lesion.details.descriptors.values())):
             yield Problem(f"{said}, but finding {lesion.number} is {' and '.join(terms)}.")
+
+
+def _unlinked(report: Report, side: Side) -> Iterator[Problem]:
+    views = {_only_view(report, x): x.number for x in report.lesions if x.side == side}
+    if "CC" in views and "MLO" in views:
+        pair = f"Findings {views['CC']} and {views['MLO']} are each seen in one view"
+        yield Problem(f"{pair}. If they are one lesion, link them in Details.")
 
 
 def _only_view(report: Report, lesion: Lesion) -> str:

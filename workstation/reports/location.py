@@ -48,11 +48,11 @@ def shows_whole_breast(info: ImageInfo) -> bool:
     return info.modality == Modality.MG and info.view in _OBLIQUITY and not partial
 
 
-def find_landmarks(info: ImageInfo, breast: np.ndarray, upright: Orientation) -> Landmarks:
+def find_landmarks(info: ImageInfo, breast: np.ndarray, upright: Orientation) -> Landmarks | None:
     """`breast` is a mask of the hung image; `upright` turns its chest wall to the left.
 
     Only the header can tell the outer breast from the inner, and only if the pixels bear it out.
-    The top of an oblique view is told by its muscle.
+    The top of an oblique view is told by its muscle. None: the nipple is not in the picture.
     """
     as_expected = (upright.transpose, upright.flip_x) == (False, info.side == Side.RIGHT)
     by_header = bool(info.directions and info.side and as_expected)
@@ -74,6 +74,9 @@ def find_landmarks(info: ImageInfo, breast: np.ndarray, upright: Orientation) ->
     upward = forward * math.sin(slope) - down * math.cos(slope)
     reach = tissue @ outward
     tip = tissue[reach >= reach.max() - 0.02 * np.ptp(reach)].mean(axis=0)
+    along = (tip @ down - (tissue @ down).min()) / np.ptp(tissue @ down)
+    if turned[:, -1].any() or not 0.1 < along < 0.9:
+        return None
     nipple = tip + outward * (reach.max() - tip @ outward)
     depth = (nipple @ forward - (tissue @ forward).min()) / math.cos(slope)
     oriented = by_header or (by_muscle and not upright.transpose)

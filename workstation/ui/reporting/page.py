@@ -23,9 +23,8 @@ from workstation.reading.reporting_export import FILE_FORMATS, export
 from workstation.records import reports
 from workstation.reports import phrases, wording
 from workstation.ui.context import Context
-from workstation.ui.labels import button, plain_label, set_role
+from workstation.ui.labels import button, plain_label, scrolling, set_role
 from workstation.ui.reporting.fields import Change, ReportFields
-from workstation.ui.reporting.inputs import scrolling
 from workstation.ui.reporting.letterhead import LetterheadForm
 from workstation.ui.reporting.passages import PassageEditor
 from workstation.ui.reporting.preview import Preview
@@ -218,8 +217,8 @@ class ReportPage(QWidget):
         self._body.addWidget(pages)
         self._body.setSizes([3400, 4400, 5600])
         column = QVBoxLayout(self)
-        column.addLayout(top)
         column.addWidget(self._body, 1)
+        column.insertLayout(0, top)  # added last, so that Tab reaches the fields first
         column.addStretch()
 
 

@@ -9,8 +9,7 @@ from workstation.domain.study import Study
 from workstation.reading.reporting_timeline import Event, timeline
 from workstation.reports import phrases
 from workstation.ui.context import Context
-from workstation.ui.labels import button, plain_label
-from workstation.ui.reporting.inputs import scrolling
+from workstation.ui.labels import button, plain_label, scrolling
 from workstation.ui.tasks import Tasks
 
 _WIDEST = 1100
