@@ -6,7 +6,7 @@ import numpy as np
 
 from workstation.domain.analysis import SegmentMap
 
-FAINTEST = 0.12  # the share of the opacity that a score of 0 gets, so that cold tissue stays grey
+FAINTEST = 0.07  # the share of the opacity that a score of 0 gets, so that cold tissue stays grey
 
 
 class Palette(StrEnum):

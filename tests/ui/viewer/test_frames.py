@@ -40,6 +40,8 @@ def ramp(frames):
 def test_a_preview_is_labelled_and_unmeasured_until_the_image_replaces_it(room, qtbot, decoded):
     image = room.mammogram("LCC", breast((2600, 1400)), syntax=uid.JPEG2000Lossless)
     decoded.gate.clear()
+    room.viewer.show_study(room.four_views())  # left while its decoding is under way
+    qtbot.wait(100)
     room.viewer.show_study(study_of(image))
     qtbot.waitUntil(lambda: "Preview" in room.captions(), timeout=60_000)
     preview = seen(room.canvas)
@@ -94,6 +96,8 @@ def test_a_study_read_ahead_is_on_screen_at_once(room, decoded):
     room.viewer.show_study(following)
     assert all(canvas.frame for canvas in room.canvases)
     assert len(decoded) == 8
+    room.viewer.show_study(None)
+    assert room.viewer.frames.nbytes == 0
 
 
 def test_the_cache_keeps_to_its_budget_and_to_what_is_needed_most(room, qtbot, decoded):

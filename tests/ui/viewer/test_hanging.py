@@ -65,6 +65,13 @@ def test_extra_repeated_missing_and_unknown_views_all_have_a_place(room):
     assert steps[-1].name == "Side unknown, view unknown"
 
 
+def test_one_breast_alone_fills_the_screen_and_says_so(room):
+    room.open(study_of(room.mammogram("RMLO"), room.mammogram("RCC")), room.four_views())
+    assert (room.viewer.sequence.step.name, room.labels) == ("Right breast only", ["R CC", "R MLO"])
+    room.press("P")
+    assert room.labels == ["R CC", "prior R CC", "R MLO", "prior R MLO"]
+
+
 def test_a_tomosynthesis_or_raw_image_never_displaces_the_mammogram(room):
     stack = room.mammogram("LCC", np.stack([breast()] * 3))
     raw = room.mammogram()
@@ -166,7 +173,7 @@ def test_quadrants_show_all_tissue_at_full_resolution_and_skip_air(room):
     room.open(study_of(*pair))
     unseen = [left[:, ::-1] > 0, left > 0]
     room.press("Q")
-    while room.last("message") != ("Whole image",):
+    while "1:1 part" in room.captions():
         for canvas, mask in zip(room.canvases, unseen, strict=True):
             assert canvas.transform.magnification == pytest.approx(1)
             (x, y), (width, height) = canvas.transform.corner, canvas.device_size

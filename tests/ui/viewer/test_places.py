@@ -92,6 +92,17 @@ def test_one_to_one_shows_each_stored_pixel_on_one_device_pixel(room, layout):
     assert np.array_equal(seen(canvas)[top : top + 201, left : left + 151, 0], render(image.path))
 
 
+@pytest.mark.parametrize("layout", [LAYOUTS[0], LAYOUTS[5]])
+def test_mirroring_takes_the_heat_along_and_is_labelled(room, layout):
+    image, mask, _ = spotted(room, layout)
+    canvas = room.open(analysed(image, mask))
+    side = canvas.device_size[1]
+    before = seen(canvas)[:side, :side]
+    room.press("Shift+M")
+    assert np.abs(seen(canvas)[:side, :side] - before[:, ::-1]).mean() < 0.2
+    assert "Mirrored" in room.captions()
+
+
 def test_a_panned_picture_equals_one_drawn_afresh(room):
     noise = np.random.default_rng(2).integers(0, 4096, (1500, 1300), np.uint16)
     hot = np.random.default_rng(3).random((30, 26)).repeat(8, 0).repeat(8, 1) > 0.7

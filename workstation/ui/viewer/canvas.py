@@ -15,7 +15,7 @@ from workstation.ui.viewer import marks
 from workstation.ui.viewer.cad import Cad
 from workstation.ui.viewer.pane import Pane
 from workstation.ui.viewer.preferences import MapMode, Preferences
-from workstation.ui.viewer.raster import Overlay, Raster
+from workstation.ui.viewer.raster import Overlay, Raster, uncovered
 from workstation.ui.viewer.transform import Basis, Camera, Transform
 
 if TYPE_CHECKING:
@@ -122,14 +122,13 @@ class Canvas(QWidget):
         screen = QRect(0, 0, transform.size[0] + 1, transform.size[1] + 1)
         self._enter_device_pixels(painter)
         shown = self._shown_region(pane, transform)
-        for area in QRegion(screen).subtracted(shown):
+        for area in uncovered(screen, shown):
             painter.fillRect(area, Qt.GlobalColor.black)
         painter.setClipRegion(shown)
         self._raster.draw(painter, transform, screen, frame, pane.look, self.overlay)
         painter.restore()
 
     def _paint_marks(self, painter: QPainter, pane: Pane) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         view = self.view
         for finding in self.findings:
             label = self._cad.labels.get(finding.id, "")
@@ -139,7 +138,6 @@ class Canvas(QWidget):
                 marks.draw_measurement(painter, view, measurement, pane.image.info)
         if self.sketch:
             marks.draw_sketch(painter, view, self.sketch)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
     def _paint_lens(self, painter: QPainter, pane: Pane, frame: "Frame", at: QPointF) -> None:
         """The tissue alone, at twice the size on screen and never less than 1:1."""

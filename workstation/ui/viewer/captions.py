@@ -14,7 +14,7 @@ from workstation.ui.viewer.transform import Basis
 
 GAP = 10
 EDGE = 6
-SHORTEST = 50  # a phrase cut to less than this says nothing
+SHORTEST = 70  # a phrase cut to less than this says nothing
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Phrase:
     text: str
     colour: str = theme.MUTED
     bold: bool = False
+    may_cut: bool = False  # others are left out where they do not fit
 
 
 class Caption(QWidget):
@@ -31,6 +32,9 @@ class Caption(QWidget):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._content: tuple[list[Phrase], bool, float | None] = ([], False, None)
+        bold = QFont(self.font())
+        bold.setBold(True)
+        self._fonts = [(font, QFontMetrics(font)) for font in (self.font(), bold)]
 
     @property
     def text(self) -> str:
@@ -54,16 +58,15 @@ class Caption(QWidget):
             painter.fillRect(self.rect(), Qt.GlobalColor.black)
             row = used = 0
             for phrase in phrases:
-                font = QFont(self.font())
-                font.setBold(phrase.bold)
-                metrics, text = QFontMetrics(font), " ".join(phrase.text.split())
+                font, metrics = self._fonts[phrase.bold]
+                text = " ".join(phrase.text.split())
                 width = metrics.horizontalAdvance(text)
                 if used and used + width > room and row + 1 < rows:
                     row, used = row + 1, 0
                 if used + width > room:
                     width = room - used
-                    if width < SHORTEST:
-                        break
+                    if width < SHORTEST or (used and not phrase.may_cut):
+                        continue
                     text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, width)
                 left = EDGE + (room - used - width if from_right else used)
                 painter.setFont(font)
@@ -86,11 +89,12 @@ def about_image(canvas: Canvas) -> list[Phrase]:
     return [
         Phrase("Preview" * bool(canvas.frame and canvas.frame.is_preview), theme.WARNING, True),
         Phrase(f"{unit} {canvas.frame_index + 1}/{info.frames}" * (info.frames > 1), theme.TEXT),
+        Phrase("Mirrored" * canvas.pane.mirrored, theme.WARNING),
         Phrase("Lossy" * info.lossy, theme.WARNING),
         Phrase("For processing" * info.for_processing, theme.WARNING),
         Phrase("" if canvas.identity_hidden else dated),
-        Phrase(info.technique),
-        Phrase("Identity hidden" if canvas.identity_hidden else who),
+        Phrase(info.technique, may_cut=True),
+        Phrase("Identity hidden" if canvas.identity_hidden else who, may_cut=True),
         Phrase("Synthetic" * study.synthetic),
     ]
 
@@ -104,13 +108,13 @@ def about_display(canvas: Canvas) -> list[Phrase]:
     digits = 2 if window.width < 20 else 0
     zoom = f"{canvas.transform.magnification:.0%}"
     if camera.zoom == 1 and camera.basis is Basis.PIXELS:
-        zoom = "1:1"
+        zoom = f"1:1 {camera.part}".strip()
     elif camera.zoom == 1 and camera.basis is Basis.TRUE_SIZE and spacing:
         zoom = "True size"
     scale = "No scale"
     if spacing:
         sides = "×".join(dict.fromkeys(f"{mm:.3g}" for mm in (spacing.x_mm, spacing.y_mm)))
-        scale = f"{sides} mm" + f" ({spacing.basis})" * bool(spacing.basis)
+        scale = f"{sides} mm/px" + f" ({spacing.basis})" * bool(spacing.basis)
     return [
         Phrase("Inverted" * look.inverted, theme.TEXT),
         Phrase("Enhanced" * look.enhanced, theme.TEXT),

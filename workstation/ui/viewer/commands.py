@@ -59,7 +59,8 @@ class Commands(QObject):
         self._add_tools(self.menus[1])
         self._add_windowing(self.menus[1])
         self._add_overlay(self.menus[2])
-        self.steps = QComboBox(accessibleName="Hanging step", minimumContentsLength=14)
+        self.steps = QComboBox(minimumContentsLength=14)
+        self.steps.setAccessibleName("Hanging step")
         self.toolbar = self._make_toolbar()
         self.refresh()
 
@@ -90,8 +91,10 @@ class Commands(QObject):
         """Unless `enabled` says otherwise, an action needs an image."""
         action = QAction(text, self._viewer, checkable=checked is not None)
         action.setShortcuts([QKeySequence(key) for key in keys.split()])
+        action.setAutoRepeat(checked is None)
         action.setToolTip(f"{text} ({keys.split()[0]})" if keys else text)
-        action.triggered.connect(lambda: (run(), self.refresh()))
+        action.triggered.connect(lambda: run())
+        action.triggered.connect(self.refresh)
         if button:
             action.setIcon(icon(button))
             action.setIconVisibleInMenu(False)
@@ -131,6 +134,7 @@ class Commands(QObject):
         pan = menu.addMenu("Pan")
         for way, step in {"Left": (1, 0), "Right": (-1, 0), "Up": (0, 1), "Down": (0, -1)}.items():
             self._add(pan, f"Pan {way.lower()}", f"Alt+{way}", partial(do.pan, *step))
+        add("Mirror this image", "Shift+M", do.mirror, checked=do.mirrored)
         add("Link viewports", "L", do.toggle_link, "link", do.linked)
         menu.addSeparator()
         add("Next frame", ".", partial(do.scroll, 1), enabled=do.has_frames)

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
     QLabel,
+    QPushButton,
     QSlider,
-    QToolButton,
     QWidget,
 )
 
@@ -77,7 +77,8 @@ class OverlayControls(QWidget):
         self._grid.setColumnStretch(1, 1)
         self._values: dict[QSlider, QLabel] = {}
 
-        self.map = QComboBox(accessibleName="Overlay")
+        self.map = QComboBox()
+        self.map.setAccessibleName("Overlay")
         self.map.addItems(list(_MAPS))
         self.map.textActivated.connect(self._choose_map)
         self.borders = QCheckBox("Borders")
@@ -91,10 +92,11 @@ class OverlayControls(QWidget):
 
         self.opacity = self._slider("Opacity", 0, 100, self._set_opacity)
         self.threshold = self._slider("Threshold", 1, 99, self._set_threshold)
-        self.reset = QToolButton(text="Back to the model's threshold")
+        self.reset = QPushButton("Back to the model's threshold")
         self.reset.clicked.connect(lambda: self._set_threshold(None))
         self._grid.addWidget(self.reset, self._grid.rowCount(), 0, 1, 3)
-        self.criterion = QComboBox(accessibleName="Homogeneity criterion")
+        self.criterion = QComboBox()
+        self.criterion.setAccessibleName("Homogeneity criterion")
         self.criterion.addItems([criterion.capitalize() for criterion in Criterion])
         self.criterion.textActivated.connect(
             lambda text: preferences.set(criterion=Criterion(text.lower()))
@@ -130,7 +132,9 @@ class OverlayControls(QWidget):
         self.legend.update()
 
     def _slider(self, name: str, low: int, high: int, moved: Callable[[int], None]) -> QSlider:
-        slider = QSlider(Qt.Orientation.Horizontal, minimum=low, maximum=high, accessibleName=name)
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setRange(low, high)
+        slider.setAccessibleName(name)
         slider.setPageStep((high - low) // 8)
         slider.valueChanged.connect(moved)
         value = self._values[slider] = plain_label(wrap=False)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from workstation.domain.image import Modality
 from workstation.domain.study import StudyImage
 from workstation.ui.tasks import Tasks
 
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
     from workstation.imaging.frame import Frame
     from workstation.imaging.image import Image
 
-BUDGET = 640 * 2**20  # bytes: two 26-megapixel studies, or four of 13 megapixels
+BUDGET = 576 * 2**20  # bytes: two 26-megapixel studies, or four of 13 megapixels
+IDLE_SHARE = 0.6  # frames that nothing wants go once this much of the budget is spoken for
 THREADS = 2
 
 Key = tuple[Path, int]
@@ -34,7 +36,8 @@ class Want:
     @property
     def likely_bytes(self) -> int:
         rows, columns = self.image.info.shape
-        return rows * columns * 3  # 16 bits and a third more for the pyramid, rounded up
+        # 16-bit grey or 8-bit RGB, and a third more for the pyramid, rounded up.
+        return rows * columns * (3 if self.image.info.modality is Modality.MG else 4)
 
 
 class Frames(QObject):
@@ -45,7 +48,7 @@ class Frames(QObject):
     def __init__(self, parent: QObject, budget: int = BUDGET) -> None:
         super().__init__(parent)
         self._budget = budget
-        self._tasks = Tasks(self, THREADS)
+        self._tasks = Tasks(self, THREADS + 1)
         self._held: OrderedDict[Key, Frame] = OrderedDict()  # least recently wanted first
         self._errors: dict[Key, str] = {}
         self._sources: dict[Path, Image] = {}
@@ -105,12 +108,14 @@ class Frames(QObject):
         return frame.nbytes if frame and not frame.is_preview else want.likely_bytes
 
     def _evict(self) -> None:
-        wanted = {want.key for want in self._visible + self._later}
+        """Room is made before decoding, when the two would otherwise add up."""
+        wanted = {want.key: want for want in self._visible + self._later}
         paths = {path for path, _ in wanted}
         self._sources = {path: each for path, each in self._sources.items() if path in paths}
-        excess = self.nbytes - self._budget
+        coming = sum(want.likely_bytes for want in self._missing(list(wanted.values())))
+        excess = self.nbytes + coming - IDLE_SHARE * self._budget
         for key in [key for key in self._held if key not in wanted]:
-            if excess <= 0:
+            if excess <= 0 and wanted:  # with no study open, nobody's pixels are kept
                 break
             excess -= self._held.pop(key).nbytes
 
@@ -134,7 +139,9 @@ class Frames(QObject):
         ]
 
     def _decode(self, want: Want, preview: bool = False) -> None:
-        if len(self._running) >= THREADS or want.key in self._running:
+        # A preview has a spare worker, so it never waits for the study that was just left.
+        rivals = self._running & {each.key for each in self._visible} if preview else self._running
+        if len(rivals) >= THREADS or want.key in self._running:
             return
         self._running.add(want.key)
         if preview:

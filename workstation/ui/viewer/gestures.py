@@ -146,13 +146,15 @@ class Gestures(QObject):
             drag.move = lambda _, step: self._navigation.drag_window(pane, step.x(), step.y())
         if button != Qt.MouseButton.LeftButton:
             return
+        twice = event.type() == QEvent.Type.MouseButtonDblClick
         if self.tool is Tool.SEGMENTS or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            drag.click = partial(self._editing.toggle_segment, canvas, at)
+            if not twice:  # it would undo the first click, or start a second finding
+                drag.click = partial(self._editing.toggle_segment, canvas, at)
         elif self.tool is Tool.DRAW:
             self._start_stroke(drag)
         elif self.tool in (Tool.RULER, Tool.ELLIPSE):
             self._start_measuring(drag)
-        elif event.type() == QEvent.Type.MouseButtonDblClick:
+        elif twice:
             drag.click = self.double_clicked.emit
         else:
             drag.click = partial(self._editing.pick, canvas, at)

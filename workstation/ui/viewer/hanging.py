@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import zip_longest
 
 from workstation.domain.image import ImageInfo, Modality, Side
 from workstation.domain.study import Study, StudyImage
@@ -61,8 +60,18 @@ def hang(study: Study, prior: Study | None = None) -> list[Step]:
     """The steps of a reading. Every image of both studies has a step of its own at the end."""
     now = _Views(study.images)
     before = _Views(prior.images, prior=True) if prior else None
-    steps = [*_pair_steps(now, before), *_pages(now, before)]
-    return steps + list(_singles(now, before))
+    # Each image with its counterpart in the prior.
+    placed = [[views.slot(*which) for views in (now, before) if views] for which in now.singles()]
+    earlier = before.loose_slots() if before else []
+    loose = [[slot, *earlier[at : at + 1]] for at, slot in enumerate(now.loose_slots())]
+    sides = {side for _, side in now.by_view}
+    if len(sides) == 1:  # pairs would leave half of the screen empty
+        name = f"{sides.pop().name.capitalize()} breast only"
+        steps = list(_pages(name, placed + loose, Layout.OVERVIEW))
+    else:
+        steps = list(_pair_steps(now, before))
+        steps += _pages("Images", loose, Layout.EXTRA if steps else Layout.OVERVIEW)
+    return steps + list(_singles(placed + loose, before))
 
 
 class _Views:
@@ -70,7 +79,7 @@ class _Views:
 
     def __init__(self, images: Sequence[StudyImage], prior: bool = False) -> None:
         self.prior = prior
-        self.by_view: dict[tuple[str, Side | None], list[StudyImage]] = {}
+        self.by_view: dict[tuple[str, Side], list[StudyImage]] = {}
         self.loose: list[StudyImage] = []
         for image in sorted(images, key=lambda image: image.info.for_processing):
             info = image.info
@@ -119,8 +128,6 @@ def _pair_steps(now: _Views, before: _Views | None) -> Iterator[Step]:
         return tuple(views.pair(view, repeat) for views in (now, before) if views)
 
     total = sum(map(len, now.by_view.values())) + len(now.loose)
-    if total < 2:
-        return
     if all(now.count(view) for view in STANDARD_VIEWS):
         shown = sum((view, side) in now.by_view for view in STANDARD_VIEWS for side in SIDES)
         name = "Four views" + f" (+{total - shown} more)" * (total > shown)
@@ -133,29 +140,19 @@ def _pair_steps(now: _Views, before: _Views | None) -> Iterator[Step]:
             yield Step(name, layout, blocks(view, repeat))
 
 
-def _pages(now: _Views, before: _Views | None) -> Iterator[Step]:
-    slots = now.loose_slots()
-    earlier = before.loose_slots() if before else []
-    size = PAGE // 2 if earlier else PAGE
-    if len(slots) < 2:
-        return
-    for start in range(0, len(slots), size):
-        page = slots[start : start + size]
-        beside = zip_longest(page, earlier[start : start + len(page)])
-        blocks = tuple((slot,) for both in beside for slot in both if slot)
-        name = f"Images {start + 1}–{start + len(page)} of {len(slots)}"
-        if len(page) > 1:
-            yield Step(name, Layout.EXTRA if now.by_view else Layout.OVERVIEW, blocks)
+def _pages(name: str, groups: list[list[Slot]], layout: Layout) -> Iterator[Step]:
+    size = PAGE // max(map(len, groups), default=1)
+    for start in range(0, len(groups) if len(groups) > 1 else 0, size):
+        page = groups[start : start + size]
+        which = f" ({start + 1}–{start + len(page)} of {len(groups)})" * (len(groups) > size)
+        yield Step(name + which, layout, tuple((slot,) for group in page for slot in group))
 
 
-def _singles(now: _Views, before: _Views | None) -> Iterator[Step]:
-    groups = [[views.slot(*which) for views in (now, before) if views] for which in now.singles()]
-    earlier = before.loose_slots() if before else []
-    groups += [[slot, *earlier[at : at + 1]] for at, slot in enumerate(now.loose_slots())]
+def _singles(groups: list[list[Slot]], before: _Views | None) -> Iterator[Step]:
     if before:
         used = {slot.image_id for group in groups for slot in group}
-        every = [before.slot(*which) for which in before.singles()] + earlier
-        groups += [[slot] for slot in every if slot.image_id not in used]
+        every = [before.slot(*which) for which in before.singles()] + before.loose_slots()
+        groups = groups + [[slot] for slot in every if slot.image_id not in used]
     for group in groups:
         name = "Prior " * group[0].prior + group[0].label
         yield Step(name, Layout.SINGLE, tuple((slot,) for slot in group))

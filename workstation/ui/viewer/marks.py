@@ -39,12 +39,10 @@ def draw_finding(
     if not box.intersects(painter.window()):
         return
     colour = theme.VERDICT_COLOURS[finding.verdict]
-    pen = QPen(QColor(colour), 1)
+    pen = QPen(QColor(colour), 1.3)
     if finding.verdict is Verdict.REJECTED:
         pen.setStyle(Qt.PenStyle.DashLine)
-    # Hairlines, the second a pixel away for a dark edge: wide pens cost ten times as much.
-    painter.strokePath(path.translated(1, 1), QPen(_SHADE, 1))
-    painter.strokePath(path, pen)
+    _stroke(painter, path, pen)
     if selected:
         box = box.adjusted(-8, -8, 8, 8)
         _draw_brackets(painter, box, colour)
@@ -64,15 +62,24 @@ def draw_measurement(
         path.lineTo(end)
     for handle in (start, end):
         path.addEllipse(handle, 3, 3)
-    painter.strokePath(path, QPen(_SHADE, 3))
-    painter.strokePath(path, QPen(QColor(MEASURE_COLOUR), 1.2))
+    _stroke(painter, path, QPen(QColor(MEASURE_COLOUR), 1.2))
     if box.adjusted(-1, -1, 1, 1).intersects(painter.window()):
         _draw_note(painter, measurement.lines(info), box.adjusted(-4, -4, 4, 4), MEASURE_COLOUR)
 
 
 def draw_sketch(painter: QPainter, view: QTransform, points: list[Point]) -> None:
-    painter.setPen(QPen(QColor(theme.VERDICT_COLOURS[Verdict.ACCEPTED]), 1.5))
-    painter.drawPolyline(view.map(_polygon(points)))
+    path = QPainterPath()
+    path.addPolygon(view.map(_polygon(points)))
+    _stroke(painter, path, QPen(QColor(theme.VERDICT_COLOURS[Verdict.ACCEPTED]), 1.3))
+
+
+def _stroke(painter: QPainter, path: QPainterPath, pen: QPen) -> None:
+    """With a dark edge, so that it shows on dense tissue too."""
+    edge = QPen(_SHADE, pen.widthF() + 1.6)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.strokePath(path, edge)
+    painter.strokePath(path, pen)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
 
 def _polygon(points: list[Point] | tuple[Point, ...]) -> QPolygonF:
@@ -85,7 +92,7 @@ def _draw_brackets(painter: QPainter, box: QRectF, colour: str) -> None:
     for x, inward_x in ((box.left(), arm), (box.right(), -arm)):
         for y, inward_y in ((box.top(), arm), (box.bottom(), -arm)):
             path.addPolygon(_polygon([(x + inward_x, y), (x, y), (x, y + inward_y)]))
-    painter.strokePath(path, QPen(QColor(colour), 2))
+    _stroke(painter, path, QPen(QColor(colour), 2))
 
 
 def _draw_note(painter: QPainter, lines: list[str], beside: QRectF, colour: str) -> None:

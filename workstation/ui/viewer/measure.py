@@ -27,7 +27,7 @@ class Measurement:
     def lines(self, info: ImageInfo) -> list[str]:
         spacing = self.spacing(info)
         unit, pixel = ("mm", (spacing.x_mm, spacing.y_mm)) if spacing else ("px", (1, 1))
-        sides = np.abs(np.subtract(*self.ends)) * pixel
+        sides = np.ptp(self.ends, axis=0) * pixel
         if self.is_ellipse:
             area = np.pi * sides.prod() / 4
             size = f"{sides.max():.1f} × {sides.min():.1f} {unit}, {area:.1f} {unit}²"
@@ -40,7 +40,7 @@ class Measurement:
 def ellipse_statistics(frame: "Frame", ends: list[Point]) -> str:
     """Of the stored pixels whose centres lie in the ellipse. Slow for a large one."""
     codes = frame.levels[0]
-    centre, radii = np.mean(ends, axis=0), np.abs(np.subtract(*ends)) / 2
+    centre, radii = np.mean(ends, axis=0), np.ptp(ends, axis=0) / 2
     left, top = np.clip(np.ceil(centre - radii), 0, codes.shape[1::-1]).astype(int)
     right, bottom = np.clip(np.floor(centre + radii) + 1, 0, codes.shape[1::-1]).astype(int)
     across = ((np.arange(left, right) - centre[0]) / max(radii[0], 1e-9)) ** 2

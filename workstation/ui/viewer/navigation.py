@@ -53,18 +53,18 @@ class Navigation:
         if (on_screen < -1).any() or (on_screen > np.add(now.size, 1)).any():
             self._show(canvas, _filled(now.centred(corners.mean(0))))
 
-    def step_quadrant(self, canvas: Canvas, by: int) -> str:
+    def step_quadrant(self, canvas: Canvas, by: int) -> None:
         """To the next part of the tissue at 1:1, and after the last back to the whole image."""
-        cameras = [Camera(Basis.PIXELS, 1.0, pan) for pan in _quadrants(self._linked(canvas))]
+        pans = _quadrants(self._linked(canvas))
+        cameras = [
+            Camera(Basis.PIXELS, 1.0, pan, f"part {at} of {len(pans)}")
+            for at, pan in enumerate(pans, 1)
+        ]
         if canvas.camera in cameras:
             at = cameras.index(canvas.camera) + by
         else:
             at = 0 if by > 0 else len(cameras) - 1
-        if not 0 <= at < len(cameras):
-            self._set_camera(canvas, Camera())
-            return "Whole image"
-        self._set_camera(canvas, cameras[at])
-        return f"Part {at + 1} of {len(cameras)} at full resolution"
+        self._set_camera(canvas, cameras[at] if 0 <= at < len(cameras) else Camera())
 
     def change_look(self, pane: Pane, **changes: Any) -> None:
         """Linked images follow even when off screen, so a window lasts through the hanging."""

@@ -86,7 +86,7 @@ class Operations:
         return dialog
 
     def quadrant(self, by: int) -> None:
-        self._viewer.message.emit(self._navigation.step_quadrant(self._canvas, by))
+        self._navigation.step_quadrant(self._canvas, by)
 
     def zoom(self, factor: float) -> None:
         self._navigation.zoom(self._canvas, factor)
@@ -94,6 +94,13 @@ class Operations:
     def pan(self, right: int, down: int) -> None:
         step = np.multiply(self._canvas.device_size, (right, down)) * PAN_SHARE
         self._navigation.pan(self._canvas, *step)
+
+    def mirrored(self) -> bool:
+        return bool(self._stage.active) and self._pane.mirrored
+
+    def mirror(self) -> None:
+        self._pane.mirror()
+        self._stage.refresh()
 
     def linked(self) -> bool:
         return bool(self._stage.active) and self._pane.kind in self._preferences.now.linked

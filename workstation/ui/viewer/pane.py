@@ -1,6 +1,6 @@
 """What the reader has done to the view of one image. It lasts while the study is open."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from workstation.domain.study import Study, StudyImage
 from workstation.ui.viewer.frames import Want
@@ -18,6 +18,16 @@ class Pane:
     index: int = 0  # the frame asked for; the one on screen may still be another
     look: Look = field(default_factory=Look)
     measurements: list[Measurement] = field(default_factory=list)
+
+    @property
+    def mirrored(self) -> bool:
+        return self.placement.info.hanging != self.image.info.hanging
+
+    def mirror(self) -> None:
+        """On screen only, for a file that does not say which way round it is."""
+        hanging = self.placement.info.hanging
+        flipped = replace(hanging, flip_x=not hanging.flip_x)
+        self.placement = Placement(replace(self.image.info, hanging=flipped))
 
     @property
     def want(self) -> Want:

@@ -23,7 +23,7 @@ class MapMode(StrEnum):
 class Choices:
     mode: MapMode = MapMode.HEAT
     palette: Palette = Palette.SPECTRUM
-    heat_opacity: float = 0.3
+    heat_opacity: float = 0.35
     binarised_opacity: float = 0.85
     borders: bool = False
     criterion: Criterion = Criterion.EVIDENCE

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MARGIN = 96  # device pixels made beyond what a pan uncovers, so most steps of it only copy
 MOST_PATCHES = 24
-BORDER = 0x96_5A_82_96  # a pale blue, as premultiplied ARGB
+BORDER = 0x64_3C_55_64  # a pale blue, as premultiplied ARGB
 
 # Local contrast: detail is amplified, and the neighbourhood's brightness a little more than taken
 # back out. Both are done on logits, so that nothing is clipped to black or white.
@@ -155,14 +155,14 @@ class Raster:
         covered = QRegion()
         for patch in self._patches:
             covered = covered.united(patch.area)
-        if QRegion(visible).subtracted(covered).isEmpty():
+        if not uncovered(visible, covered):
             return
         if self._patches:
             visible = visible.adjusted(-MARGIN, -MARGIN, MARGIN, MARGIN) & whole
         level = frame.level_for(1 / transform.magnification)
-        for area in QRegion(visible).subtracted(covered):
+        for area in uncovered(visible, covered):
             codes = _sample(frame.levels[level], frame.grid(level), transform, area)
-            self._patches.append(_Patch(QRect(area), codes))
+            self._patches.append(_Patch(area, codes))
 
     def _compose(self, patch: _Patch, transform: Transform) -> QImage:
         assert self._greys
@@ -202,6 +202,11 @@ def _enhancement() -> np.ndarray:
     around = logits.clip(-2, 2)  # beyond this it is air or glare, whose noise is best left small
     table = 255 / (1 + np.exp(-DETAIL_GAIN * logits[:, None] - SURROUND_GAIN * around))
     return table.round().astype(np.uint8).ravel()
+
+
+def uncovered(area: QRect, covered: QRegion) -> list[QRect]:
+    rest = QRegion(area).subtracted(covered)
+    return [QRect(part) for part in rest]  # type: ignore[attr-defined]  # the stubs lack __iter__
 
 
 def pixels_of(image: QImage) -> np.ndarray:

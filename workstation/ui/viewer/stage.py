@@ -109,7 +109,10 @@ class Stage(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.PANEL if self.viewports else "black"))
+            painter.fillRect(self.rect(), Qt.GlobalColor.black)
+            for viewport in self.viewports:
+                frame = viewport.geometry().adjusted(0, 0, GUTTER, GUTTER)
+                painter.fillRect(frame, QColor(theme.FIELD))
             if not self.viewports:
                 painter.setPen(QColor(theme.MUTED))
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No study is open")

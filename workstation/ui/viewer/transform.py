@@ -35,6 +35,7 @@ class Camera:
     basis: Basis = Basis.FIT
     zoom: float = 1.0
     pan: Point = (0.0, 0.0)  # the point of the plane that lies at the viewport's anchor
+    part: str = ""  # which quadrant this is, while stepping through them
 
 
 @dataclass(frozen=True)

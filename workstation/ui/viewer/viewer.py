@@ -117,6 +117,8 @@ class Viewer(QWidget):
         if not (study and self.cad.study and study.id == self.cad.study.id):
             self.cad.hidden, self.cad.selected, self.cad.labels = False, None, {}
             self._thumbnails.forget()
+        if study is None:
+            self.feed.ahead = []
         self.cad.study = study
         self._editing.acknowledge(study)
         self.sequence.open(study, prior)

@@ -54,5 +54,8 @@ class Viewport(QWidget):
         position = index / (frames - 1) if frames > 1 else None
         self.header.say(title + about_image(self.canvas), from_right, position)
         state = self._cad.state(pane.image, index)
-        status = [Phrase(state.text, state.colour), Phrase(state.reason, state.colour)]
+        status = [
+            Phrase(state.text, state.colour),
+            Phrase(state.reason, state.colour, may_cut=True),
+        ]
         self.footer.say(status + about_display(self.canvas), from_right, state.progress)
