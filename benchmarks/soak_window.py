@@ -4,6 +4,7 @@
 own, and at the first thread or widget that outlives its window.
 """
 
+import gc
 import os
 import random
 import sys
@@ -97,6 +98,8 @@ def soak(folder: Path, rounds: int) -> Counter:
         one_round(truth, chance, counts)
         assert set(threading.enumerate()) <= threads, "a thread outlived the window"
         assert len(QApplication.allWidgets()) <= widgets, "a widget outlived the window"
+        if number % 10 == 0:
+            gc.collect()  # each window freezes what it finds, its forerunner's remains included
         if number % 50 == 0:
             print(f"{number} rounds: {dict(counts)}", flush=True)
     return counts

@@ -47,7 +47,7 @@ class Desk:
 
     def stop(self):
         self._stack.close()
-        self.window = None
+        self.window = self.error_hook = None
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def restart(self):
