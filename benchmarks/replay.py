@@ -25,7 +25,7 @@ from workstation.imaging.regions import trace
 from workstation.training.cache import remembered, stamp
 from workstation.training.datasets import Case, Lesion, load_set, read_mask
 from workstation.training.learning.examples import Examples
-from workstation.training.learning.lesson import TooFewError, marks, teach
+from workstation.training.learning.lesson import TooFewError, false_marks_to_find, marks, teach
 from workstation.training.pictures import picture_of
 
 COLUMNS = {
@@ -74,14 +74,6 @@ def read(case: Case, model: Model) -> Reading | None:
     return rows + [(stray.embedding, stray.marked, False, False, np.nan) for stray in strays]
 
 
-def false_marks_to_find(examples: Examples, card: Card, lesions: int) -> int:
-    """At the highest threshold that finds so many lesions."""
-    put_forward = examples[~examples.drawn]
-    logits, accepted = put_forward.logits(card), put_forward.accepted
-    cut = np.sort(logits[accepted])[-lesions] if lesions else np.inf
-    return int(np.sum(logits[~accepted] >= cut))
-
-
 def trial(
     examples: Examples, images: np.ndarray, card: Card, decisions: int, seed: int
 ) -> dict[str, float]:
@@ -105,13 +97,18 @@ def trial(
     candidate, offered = attempt(past)
     before, in_use = marks(rest, card), marks(rest, candidate if offered else card)
     count = images[unseen].sum()
+
+    def at_equal_sensitivity(model: Card) -> float:
+        proposed = rest[~rest.drawn]
+        return false_marks_to_find(before.found, proposed.logits(model), proposed.accepted) / count
+
     no_biopsies = np.full(len(past), np.nan)
     return {
         "taught": candidate is not card,
         "offered": offered,
         "random": attempt(replace(past, accepted=shuffled, malignant=no_biopsies))[1],
-        "false before": false_marks_to_find(rest, card, before.found) / count,
-        "false after": false_marks_to_find(rest, candidate, before.found) / count,
+        "false before": at_equal_sensitivity(card),
+        "false after": at_equal_sensitivity(candidate),
         "found before": before.found / before.lesions,
         "found in use": in_use.found / before.lesions,
         "marks before": before.false / count,

@@ -27,7 +27,7 @@ def scored_findings(db: Database, modality: Modality, space: str, most: int) -> 
     """The latest findings of studies that a reader has worked on.
 
     Undecided marks say nothing and are left out. Weak candidates that the reader passed over are
-    kept: a model that came to mark them would add false marks.
+    kept, as examples of what is no lesion.
     """
     with db.read() as sql:
         return sql.execute(

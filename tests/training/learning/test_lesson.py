@@ -100,3 +100,12 @@ def test_the_replay_judges_on_unread_patients():
     *_, last = replay(made.patient, readings, CARD, orders=2).values()
     assert last["false after"].mean() < 2 / 3 * last["false before"].mean()
     assert not last["random"].any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_accepted_weak_candidates_do_not_teach_that_low_scores_are_lesions(seed):
+    examples = without_biopsies(clinic(seed=seed))
+    examples.embedding[:, :16] = 0  # all there is to know is the base model's score
+    lesson, new = teach(examples, CARD), clinic(seed=9)
+    assert np.corrcoef(new.logits(lesson.candidate), new.logits(CARD))[0, 1] > 0.9
+    assert not lesson.offered

@@ -32,25 +32,17 @@ def fit(name: str, embeddings: np.ndarray, truth: np.ndarray, strength: float) -
 
 
 def fit_by_patient(
-    name: str,
-    embeddings: np.ndarray,
-    truth: np.ndarray,
-    patients: np.ndarray,
-    teaches: np.ndarray,
+    name: str, embeddings: np.ndarray, truth: np.ndarray, patients: np.ndarray
 ) -> tuple[Adapter, np.ndarray]:
-    """An adapter from the rows that teach, at the strength that cross-validation prefers.
+    """An adapter at the strength that cross-validation prefers.
 
     Also gives every row's logit under an adapter that did not see its patient.
     """
     folds = np.unique(patients, return_inverse=True)[1] % _FOLDS
-
-    def fitted(rows: np.ndarray, strength: float) -> Adapter:
-        rows = rows & teaches
-        return fit(name, embeddings[rows], truth[rows], strength)
-
     unseen = {strength: np.empty(len(truth)) for strength in _STRENGTHS}
     for strength, corrected in unseen.items():
         for check in (folds == fold for fold in range(_FOLDS)):
-            corrected[check] = logits_under(fitted(~check, strength), name, embeddings[check])
-    best = min(unseen, key=lambda strength: log_loss(unseen[strength][teaches], truth[teaches]))
-    return fitted(teaches, best), unseen[best]
+            adapter = fit(name, embeddings[~check], truth[~check], strength)
+            corrected[check] = logits_under(adapter, name, embeddings[check])
+    best = min(unseen, key=lambda strength: log_loss(unseen[strength], truth))
+    return fit(name, embeddings, truth, best), unseen[best]

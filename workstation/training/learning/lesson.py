@@ -10,13 +10,14 @@ from workstation.analysis.card import Card
 from workstation.analysis.scores import logit, sigmoid
 from workstation.domain.errors import WorkstationError
 from workstation.training.figures import auc
-from workstation.training.learning.examples import LESION, MALIGNANCY, Examples
+from workstation.training.learning.examples import LESION, MALIGNANCY, Examples, base_logits
 from workstation.training.learning.fitting import fit_by_patient
 from workstation.training.logistic import log_loss
 
 # Patients needed with each of the two answers.
 LEAST_TO_LEARN, LEAST_TO_COMPARE = 10, 5
 _CHANCE = 0.005
+_LEAST_GAIN = 0.1  # the share of false marks that must go at equal sensitivity
 
 
 class TooFewError(WorkstationError):
@@ -58,9 +59,9 @@ def teach(examples: Examples, current: Card) -> Lesson:
     held_out = examples.held_out
     learn, judge = examples[~held_out], examples[held_out]
     _require_enough(learn, judge)
-    taught, has_signal = _teach_lesions(learn, current)
+    taught, doubt = _teach_lesions(learn, current)
     before, after = marks(judge, current), marks(judge, taught)
-    objection = _objection(before, after, has_signal)
+    objection = doubt or _objection(before, after)
     if taught.adapters == current.adapters:  # else each repeat would try another threshold
         objection, after = "the model in use has learned from these decisions already", before
     candidate = current if objection else taught
@@ -80,22 +81,40 @@ def _with_adapter(card: Card, name: str, adapter: Adapter) -> Card:
     return replace(card, adapters={**card.adapters, name: asdict(adapter)})
 
 
-def _teach_lesions(learn: Examples, current: Card) -> tuple[Card, bool]:
-    """Also says whether it tells accepted from rejected better than chance could."""
-    adapter, unseen = fit_by_patient(
-        LESION, learn.embedding, learn.accepted, learn.patient, learn.decided
-    )
-    offered = ~learn.drawn
-    threshold = _threshold(unseen[offered], learn.accepted[offered], marks(learn, current))
-    asked = offered & learn.decided
+def _teach_lesions(learn: Examples, current: Card) -> tuple[Card, str]:
+    """With what cross-validation has against it, if anything.
+
+    Weak candidates that were passed over teach as non-lesions. Readers decide a weak one only to
+    accept it, so decisions alone would teach that a low score means a lesion.
+    """
+    adapter, unseen = fit_by_patient(LESION, learn.embedding, learn.accepted, learn.patient)
+    proposed, now = learn[~learn.drawn], marks(learn, current)
+    unseen, accepted = unseen[~learn.drawn], proposed.accepted
+    threshold = _threshold(unseen, accepted, now)
     taught = replace(_with_adapter(current, LESION, adapter), threshold=threshold)
-    return taught, _beats_chance(unseen[asked], learn.accepted[asked])
+    asked = proposed.decided & _marked(proposed, current)
+    if not _beats_chance(unseen[asked], accepted[asked]):
+        return taught, "the decisions show no pattern that chance would not explain"
+    # A threshold that is merely higher often passes a small comparison, and then loses lesions.
+    unadapted = false_marks_to_find(now.found, base_logits(LESION, proposed.embedding), accepted)
+    if false_marks_to_find(now.found, unseen, accepted) >= (1 - _LEAST_GAIN) * unadapted:
+        return taught, "the candidate tells lesions from false marks no better"
+    return taught, ""
+
+
+def false_marks_to_find(lesions: int, logits: np.ndarray, accepted: np.ndarray) -> int:
+    """At the highest threshold that finds so many lesions."""
+    cut = np.sort(logits[accepted])[-lesions] if lesions else np.inf
+    return int(np.sum(logits[~accepted] >= cut))
+
+
+def _marked(examples: Examples, card: Card) -> np.ndarray:
+    """Never a drawn lesion: the detector did not put it forward to be scored."""
+    return (examples.logits(card) >= logit(card.threshold)) & ~examples.drawn
 
 
 def marks(examples: Examples, card: Card) -> Marks:
-    """A drawn lesion counts as missed: the detector never put it forward to be scored."""
-    marked = (examples.logits(card) >= logit(card.threshold)) & ~examples.drawn
-    lesion = examples.accepted
+    marked, lesion = _marked(examples, card), examples.accepted
     return Marks(int(sum(marked & lesion)), int(sum(lesion)), int(sum(marked & ~lesion)))
 
 
@@ -105,18 +124,19 @@ def _threshold(logits: np.ndarray, accepted: np.ndarray, current: Marks) -> floa
     The first alone would lose lesions on every second set of new patients.
     """
     lesions, others = (np.sort(logits[rows])[::-1] for rows in (accepted, ~accepted))
-    as_many_found = lesions[max(current.found, 1) - 1]
+    last_found, first_missed = lesions.take([current.found - 1, current.found], mode="clip")
+    as_many_found = (last_found + first_missed) / 2
     as_many_false = others[min(current.false, len(others) - 1)]
-    return float(sigmoid(min(as_many_found, (as_many_found + as_many_false) / 2)))
+    return float(sigmoid(min(last_found, (as_many_found + as_many_false) / 2)))
 
 
 def _beats_chance(logits: np.ndarray, truth: np.ndarray) -> bool:
+    if truth.all() or not truth.any():
+        return False
     return bool(mannwhitneyu(logits[truth], logits[~truth], alternative="greater").pvalue < _CHANCE)
 
 
-def _objection(before: Marks, after: Marks, has_signal: bool) -> str:
-    if not has_signal:
-        return "the decisions show no pattern that chance would not explain"
+def _objection(before: Marks, after: Marks) -> str:
     if after.found < before.found:
         return "the candidate finds fewer lesions"
     if after.false > before.false:
@@ -148,9 +168,7 @@ def _teach_malignancy(learn: Examples, judge: Examples, card: Card) -> tuple[Car
         or min(_patients_with(judge.patient, proof)) < LEAST_TO_COMPARE
     ):
         return None, "Malignancy scores are unchanged: too few biopsy results."
-    adapter, unseen = fit_by_patient(
-        MALIGNANCY, learn.embedding, truth, learn.patient, learn.biopsied
-    )
+    adapter, unseen = fit_by_patient(MALIGNANCY, learn.embedding, truth, learn.patient)
     revised = _with_adapter(card, MALIGNANCY, adapter)
     before, after = judge.logits(card, MALIGNANCY), judge.logits(revised, MALIGNANCY)
     old, new = auc(proof, before), auc(proof, after)
