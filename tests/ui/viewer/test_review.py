@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 
 from tests.builders import breast, write_ultrasound
 from tests.ui.viewer.room import analysed, box, finding_on, image_of, seen, study_of
-from workstation.domain.analysis import Analysis, Status
+from workstation.domain.analysis import Analysis, Label, Status
 from workstation.domain.finding import Verdict
 from workstation.imaging.heat import Palette, colours
 from workstation.imaging.regions import fill
@@ -107,6 +107,7 @@ def test_no_two_states_read_alike(room, image):
         "Analysis failed\nDisk <b>gone</b>": Analysis(Status.FAILED, error="Disk <b>gone</b>"),
         "No model for this image\nDoppler": Analysis(Status.UNSUPPORTED, error="Doppler"),
         "Unfamiliar image\nA negative": Analysis(Status.OK, "test 1", unfamiliar="A negative"),
+        "Suspicious": Analysis(Status.OK, "test 1", label=Label.MALIGNANT),
         "No findings": Analysis(Status.OK, "test 1"),
     }
     symbols = set()

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from workstation.domain.analysis import EvidenceMap, Homogeneity, SegmentMap, Status
+from workstation.domain.analysis import EvidenceMap, Homogeneity, Label, SegmentMap, Status
 from workstation.domain.finding import Finding, Verdict
 from workstation.domain.study import Study, StudyImage
 from workstation.ui import theme
@@ -170,6 +170,8 @@ class Cad(QObject):
             return State(text, theme.WARNING, reason)
         if count:
             return State(f"● {count} finding{'s' * (count > 1)}", theme.TEXT, reason)
+        if image.analysis and image.analysis.label is Label.MALIGNANT:
+            return State("◆ Suspicious, no place marked", theme.WARNING, reason)
         return State("✓ No findings", theme.GOOD, reason)
 
 

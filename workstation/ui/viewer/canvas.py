@@ -95,7 +95,8 @@ class Canvas(QWidget):
         if segments is None:
             return None
         threshold = self._cad.threshold(self.pane.image)
-        return Overlay(segments, now.mode, now.palette, now.opacity, threshold, now.borders)
+        opacity = now.opacity(self.pane.image.info.modality)
+        return Overlay(segments, now.mode, now.palette, opacity, threshold, now.borders)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from workstation.domain.analysis import Criterion
+from workstation.domain.image import Modality
 from workstation.imaging.heat import Palette, colours
 from workstation.ui import theme
 from workstation.ui.labels import plain_label
@@ -119,7 +120,8 @@ class OverlayControls(QWidget):
         self.map.setCurrentIndex(list(_MAPS.values()).index(chosen))
         self.borders.setChecked(now.borders)
         self.criterion.setCurrentText(now.criterion.capitalize())
-        self._show(self.opacity, 100 * now.opacity, f"{now.opacity:.0%}")
+        opacity = now.opacity(self._modality)
+        self._show(self.opacity, 100 * opacity, f"{opacity:.0%}")
         self.opacity.setEnabled(now.mode is not MapMode.NONE)
         steps = _STEPS_AN_OCTAVE * math.log2(now.tolerance)
         self._show(self.tolerance, steps, f"{now.tolerance:.2g}×")
@@ -130,6 +132,10 @@ class OverlayControls(QWidget):
         self.reset.setHidden(model not in now.thresholds)
         self.legend.threshold = threshold
         self.legend.update()
+
+    @property
+    def _modality(self) -> Modality | None:
+        return pane.image.info.modality if (pane := self._stage.active_pane) else None
 
     def _slider(self, name: str, low: int, high: int, moved: Callable[[int], None]) -> QSlider:
         slider = QSlider(Qt.Orientation.Horizontal)
@@ -155,7 +161,7 @@ class OverlayControls(QWidget):
         self._preferences.set(mode=mode, palette=palette or self._preferences.now.palette)
 
     def _set_opacity(self, percent: int) -> None:
-        self._preferences.set(**{f"{self._preferences.now.mode}_opacity": percent / 100})
+        self._preferences.set(**{self._preferences.now.opacity_name(self._modality): percent / 100})
 
     def _set_threshold(self, percent: int | None) -> None:
         if pane := self._stage.active_pane:

@@ -24,6 +24,7 @@ class Choices:
     mode: MapMode = MapMode.HEAT
     palette: Palette = Palette.SPECTRUM
     heat_opacity: float = 0.35
+    stain_opacity: float = 0.18  # a micrograph is tinted all over, and its own colours matter
     binarised_opacity: float = 0.85
     borders: bool = False
     criterion: Criterion = Criterion.EVIDENCE
@@ -39,9 +40,13 @@ class Choices:
     def homogeneity(self) -> Homogeneity:
         return Homogeneity(self.criterion, self.tolerance)
 
-    @property
-    def opacity(self) -> float:
-        return self.binarised_opacity if self.mode is MapMode.BINARISED else self.heat_opacity
+    def opacity_name(self, modality: Modality | None) -> str:
+        if self.mode is MapMode.BINARISED:
+            return "binarised_opacity"
+        return "stain_opacity" if modality is Modality.HISTOLOGY else "heat_opacity"
+
+    def opacity(self, modality: Modality | None) -> float:
+        return getattr(self, self.opacity_name(modality))
 
 
 class Preferences(QObject):
