@@ -62,3 +62,11 @@ def test_without_a_keyring_nothing_is_stored(spool, monkeypatch, capsys):
     assert add(monkeypatch, "https://pacs.invalid", "hunter2") == 1
     assert "keyring" in capsys.readouterr().err
     assert not spool.settings().servers
+
+
+def test_receiver_options_are_remembered_and_a_certificate_turns_tls_on(spool, tmp_path):
+    (pem := tmp_path / "us.pem").touch()
+    assert main(["pacs", "receive", "--save-only", "--caller", "A", "--cert", str(pem)]) == 0
+    assert main(["pacs", "receive", "--save-only", "--port", "2762"]) == 0
+    tls = Tls(True, certificate=str(pem.resolve()))
+    assert spool.settings().receiving == Receiving(port=2762, callers=("A",), tls=tls)

@@ -66,10 +66,10 @@ def _tls_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _tls(args: argparse.Namespace, stored: Tls) -> Tls:
-    paths = {"authority": args.ca, "certificate": args.cert, "key": args.key}
-    given = {name: str(path.resolve(strict=True)) for name, path in paths.items() if path}
-    enabled = bool(given) or stored.enabled if args.tls is None else args.tls
-    return Tls(**asdict(stored) | given | {"enabled": enabled})
+    given = args.ca, args.cert, args.key
+    kept = stored.authority, stored.certificate, stored.key
+    paths = [str(new.resolve(True)) if new else old for new, old in zip(given, kept, strict=True)]
+    return Tls((any(given) or stored.enabled) if args.tls is None else args.tls, *paths)
 
 
 def run(args: argparse.Namespace) -> int:
