@@ -15,6 +15,7 @@ from workstation.imaging.resample import resize_to
 ENCODER = paths.RESOURCES / "encoders" / "dinov2-small-1.onnx"
 PATCH = 14
 _OVERVIEW = (8 * PATCH, 8 * PATCH)
+_FIELD = 280
 _loading = threading.Lock()
 
 
@@ -37,11 +38,16 @@ def encode(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def overview(tissue: Tissue) -> np.ndarray:
-    """What the tissue looks like as a whole."""
-    pixels = (
-        cv2.copyTo(tissue.pixels, tissue.mask.view(np.uint8))
-        if tissue.pixels.ndim == 2
-        else tissue.pixels
-    )
+    """What the tissue looks like: a breast or a scan as a whole, a slide by one full field."""
+    if tissue.pixels.ndim == 2:
+        pixels = cv2.copyTo(tissue.pixels, tissue.mask.view(np.uint8))
+    else:
+        depth = cv2.distanceTransform(np.pad(tissue.mask, 1).view(np.uint8), cv2.DIST_C, 3)
+        left, top = np.clip(
+            np.subtract(cv2.minMaxLoc(depth)[3], _FIELD // 2),
+            0,
+            np.maximum(np.subtract(tissue.mask.shape[::-1], _FIELD), 0),
+        )
+        pixels = tissue.pixels[top : top + _FIELD, left : left + _FIELD]
     small = cv2.normalize(resize_to(pixels, _OVERVIEW), None, 0, 255, cv2.NORM_MINMAX)
     return encode(small[None])[0][0]

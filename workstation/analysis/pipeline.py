@@ -15,7 +15,7 @@ from workstation.analysis.segments import segment
 from workstation.analysis.slide import slide_tissue
 from workstation.analysis.spots import find_spots, hot_ring, rescale
 from workstation.analysis.stages import Assessment, Maps, Opinion, Spot
-from workstation.analysis.tissue import Tissue
+from workstation.analysis.tissue import Tissue, to_grey
 from workstation.domain.analysis import Analysis, Candidate, EvidenceMap, Label, Status
 from workstation.domain.errors import UnsupportedError
 from workstation.domain.geometry import Outline
@@ -33,7 +33,15 @@ def find_tissue(picture: Picture, modality: Modality) -> Tissue:
         raise UnsupportedError(f"An image under {_LEAST_SIDE} pixels across cannot be analysed")
     if np.ptp(picture.pixels[::4, ::4], axis=(0, 1)).max() < 8:
         raise UnsupportedError("This image is blank")
+    if _is_noise(to_grey(picture.pixels)):
+        raise UnsupportedError("This image shows only noise")
     return _FINDERS[modality](picture)
+
+
+def _is_noise(grey: np.ndarray) -> bool:
+    """In a picture of anything, neighbouring pixels are more alike than distant ones."""
+    near, far = (cv2.absdiff(grey[gap::8], grey[:-gap:8]).mean() for gap in (1, 24))
+    return bool(near > max(2, 0.93 * far))
 
 
 def analyse(picture: Picture, model: Model, progress: Progress | None = None) -> Analysis:

@@ -55,10 +55,12 @@ def _is_colour_coded(pixels: np.ndarray, scan: np.ndarray) -> bool:
     """Patches of colour beyond the scan's own tint. Coloured callipers are too thin to count."""
     if pixels.ndim == 2:
         return False
-    patches = cv2.morphologyEx(
-        (_off_tint(pixels, scan) > 32).view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)
-    )
-    return bool(np.count_nonzero(patches[scan]) > 0.0008 * np.count_nonzero(scan))
+    coloured = (_off_tint(pixels, scan) > 32) & scan
+    patches = cv2.morphologyEx(coloured.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    red, green, blue = pixels[patches.view(bool)].T.astype(int)
+    # Flow is red, orange or blue, in small patches. Bold captions are yellow, green or cyan.
+    flow = np.count_nonzero(np.maximum(red, blue) > green + 40)
+    return bool(flow > 0.0005 * scan.sum() or len(red) > 0.02 * scan.sum())
 
 
 def _off_tint(pixels: np.ndarray, scan: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ def train(cases: Sequence[Case], out: Path, options: Options) -> None:
         mammograms.STRIDE,
         mammograms.FLATTEN,
         patches=8,
-        familiar=(0.6, 0.5),
+        familiar=(0.87, 0.83),
         batch=mammograms.batch,
         other_scanner=mammograms.other_scanner,
         choose_threshold=_threshold,

@@ -8,6 +8,7 @@ import numpy as np
 from workstation.analysis.contrast import OUTSIDE, standardise
 from workstation.imaging.resample import resize_to
 from workstation.training.datasets import Case, Lesion
+from workstation.training.defaults.callipers import paint_marks
 from workstation.training.defaults.fitting import Example
 from workstation.training.defaults.samples import (
     Sample,
@@ -25,7 +26,6 @@ STRIDE = 4
 SCALE = 0.5
 FLATTEN = 0.0
 _CROP = (192, 256)
-_CAPTIONS = ("RT BREAST", "LT UOQ", "10:00 4CM FN", "RAD", "ARAD", "1 L 1.24 cm", "AXILLA")
 
 
 def _assessment(case: Case, _: Lesion) -> float | None:
@@ -68,26 +68,6 @@ def other_scanner(sample: Sample, rng: np.random.Generator) -> np.ndarray:
         boxes = [cv2.boundingRect(region) for region in sample.regions]
         paint_marks(grey, boxes[0] if boxes and rng.random() < 0.5 else None, rng)
     return grey
-
-
-def paint_marks(pixels: np.ndarray, box: Sequence[int] | None, rng: np.random.Generator) -> None:
-    """Paint callipers across a box (left, top, width, height), or anywhere, and a caption."""
-    size = np.array(pixels.shape[1::-1])
-    if box is None:
-        box = [*(size * rng.uniform(0.1, 0.6, 2)), *(size * rng.uniform(0.08, 0.35, 2))]
-    half = np.array(box[2:]) / 2
-    ink, weight = (int(rng.integers(190, 256)),) * 3, int(rng.integers(1, 3))
-    turn, dotted = rng.normal(0, 0.3), rng.random() < 0.6
-    for number, angle in enumerate((turn, turn + np.pi / 2), 1):
-        reach = half * (np.cos(angle), np.sin(angle))
-        ends = np.array([box[:2] + half - reach, box[:2] + half + reach])
-        for x, y in ends.astype(int).tolist():
-            cv2.drawMarker(pixels, (x, y), ink, number - 1, int(rng.integers(9, 16)), weight)
-        cv2.putText(pixels, str(number), (x + 6, y - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.45, ink)
-        for x, y in np.linspace(*ends, dotted * int(np.hypot(*reach) / 3), dtype=int).tolist():
-            cv2.circle(pixels, (x, y), weight - 1, ink, -1)
-    corner = (size * (rng.uniform(0.02, 0.6), rng.uniform(0.6, 0.97))).astype(int).tolist()
-    cv2.putText(pixels, rng.choice(_CAPTIONS), corner, cv2.FONT_HERSHEY_SIMPLEX, 0.6, ink, weight)
 
 
 def _crop(sample: Sample, rng: np.random.Generator) -> Example:

@@ -38,7 +38,7 @@ def train(cases: Sequence[Case], out: Path, options: Options) -> None:
         scans.STRIDE,
         scans.FLATTEN,
         patches=12,
-        familiar=(0.6, 0.5),
+        familiar=(0.85, 0.815),
         batch=scans.batch,
         other_scanner=scans.other_scanner,
         choose_threshold=_threshold,
