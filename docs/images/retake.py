@@ -17,8 +17,9 @@ def main() -> None:
     application()
     with TemporaryDirectory() as scratch:
         os.environ["WORKSTATION_HOME"] = scratch
-        desk = Desk().start(demo=True, size=(1600, 900)).settle()
+        desk = Desk()
         try:
+            desk.start(demo=True, size=(1600, 900)).settle()
             desk.window.housekeeping.set_reader("Demo")
             desk.settle().press("N", "A", "N").settle()
             desk.window.grab().save(str(HERE / "demo.png"))
