@@ -49,7 +49,11 @@ def card_sections(card: Card) -> dict[str, str]:
         f"Licence: {each.get('licence')}."
         for each in card.data
     ]
-    settings = [f"{name}={value}" for name, value in card.training.items() if value != ""]
+    settings = [
+        f"{name}={value}"
+        for name, value in card.training.items()
+        if value != "" and not isinstance(value, Mapping)
+    ]
     sections = {
         "What it is": card.summary,
         "Limits": card.limits,
