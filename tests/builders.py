@@ -182,7 +182,7 @@ def write_dicom(path, pixels=None, syntax=uid.ExplicitVRLittleEndian, **tags):
     return save(path, dataset(pixels, syntax, **tags))
 
 
-def write_mammogram(path, side="L", view="CC", pixels=None, layout=Orientation(), **tags):  # noqa: B008
+def write_mammogram(path, side="L", view="CC", pixels=None, layout=Orientation(), **tags):
     """`pixels` as hung. They are stored in `layout`, with the Patient Orientation to match."""
     if pixels is None:
         pixels = breast()[:, :: 1 if side == "L" else -1]

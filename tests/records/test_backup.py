@@ -7,6 +7,7 @@ import pytest
 from tests.builders import write_dicom
 from tests.records.fakes import analysis, candidate
 from workstation.cli.main import main
+from workstation.disk import file_hash
 from workstation.domain.errors import WorkstationError
 from workstation.domain.finding import Verdict
 from workstation.reading.importing import import_files
@@ -14,7 +15,6 @@ from workstation.records import findings
 from workstation.records.analyses import save_analysis
 from workstation.records.backup import MANIFEST, back_up, restore
 from workstation.records.database import FILE_NAME, Database
-from workstation.records.disk import file_hash
 from workstation.records.studies import load_study
 
 

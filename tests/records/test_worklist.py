@@ -1,9 +1,10 @@
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from tests.records.fakes import add_study, analysis, candidate
-from workstation.domain.analysis import Analysis, Status
+from workstation.domain.analysis import Analysis, Label, Status
 from workstation.domain.finding import Verdict
 from workstation.domain.image import Modality, Patient
 from workstation.domain.study import AnalysisState, ReadingStatus
@@ -87,3 +88,9 @@ def test_the_prior_is_the_same_patients_latest_earlier_study_of_that_modality(db
     add_study(db, day=date(2023, 1, 1), modality=Modality.US)
     add_study(db, Patient("P2", "Test^Anna"), day=date(2023, 1, 1))
     assert [studies.prior_of(db, key) for key in (newest, older, oldest)] == [older, oldest, None]
+
+
+def test_a_malignant_label_without_a_mark_is_not_called_clear(db):
+    add_study(db, result=replace(analysis(), label=Label.MALIGNANT))
+    assert worklist.count(db, Query(state=AnalysisState.NO_FINDINGS)) == 0
+    assert studies.load_study(db, 1).images[0].state is AnalysisState.FINDINGS

@@ -36,7 +36,7 @@ class Familiarity:
         return _nearest(self.prototypes, overview)
 
     def check(self, overview: np.ndarray) -> str:
-        """The flag for an unfamiliar image, or nothing. Raises UnsupportedError for a foreign one."""
+        """The flag for an unfamiliar image, or nothing. A foreign one is refused."""
         likeness = self.likeness(overview)
         rival = max((_nearest(each, overview) for each in self.rivals), default=0)
         if likeness < self.foreign or rival > likeness + _CLEARLY_MORE:

@@ -79,7 +79,7 @@ class Heads:
                 float, sigmoid([inputs @ self.lesion, inputs @ self.malignancy])
             )
             words = {
-                name: max(terms, key=lambda term, terms=terms: view[terms[term]])
+                name: list(terms)[view[list(terms.values())].argmax()]
                 for name, terms in descriptors.items()
             }
             opinions.append(

@@ -94,13 +94,14 @@ class SlideClassifier:
     def classify(self, tissue: Tissue, maps: Maps, spots: Sequence[Spot]) -> Assessment:
         unfamiliar = self._familiarity.check(overview(tissue))
         looks, opinions = maps.extras["looks"], []
+        # Heat from a few patches is noisy, and only whole tiles are calibrated. So the hottest
+        # spot scores as the worst tile does, and the others in proportion.
+        gain = sigmoid(maps.extras["tiles"].max()) / max(float(maps.evidence.max()), 1e-6)
         for spot in spots:
+            score = min(1.0, float(gain * spot.peak))
             share = resize_to(spot.region.astype(np.float32), looks.shape[:2]) + 1e-9
-            malignancy = float(maps.evidence[spot.region].mean())
             look = np.tensordot(share / share.sum(), looks)
-            opinions.append(
-                Opinion(spot.peak, malignancy, {}, embedding_of(look, spot.peak, malignancy))
-            )
+            opinions.append(Opinion(score, score, {}, embedding_of(look, score, score)))
         score = float(sigmoid(image_logit(maps.extras["tiles"])))
         label = Label.MALIGNANT if score >= self._threshold else Label.BENIGN
         return Assessment(opinions, label, score, unfamiliar=unfamiliar)

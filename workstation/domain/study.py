@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
-from workstation.domain.analysis import Analysis, Status
+from workstation.domain.analysis import Analysis, Label, Status
 from workstation.domain.finding import Finding
 from workstation.domain.image import ImageInfo, Modality, Patient, Side
 
@@ -27,14 +27,17 @@ class AnalysisState(StrEnum):
         return special.get(self.value, self.value.replace("-", " ").capitalize())
 
     @classmethod
-    def of(cls, status: Status | None, unfamiliar: bool, marks: int) -> "AnalysisState":
+    def of(
+        cls, status: Status | None, unfamiliar: bool, marks: int, label: str | None
+    ) -> "AnalysisState":
         if status is None:
             return cls.NOT_ANALYSED
         if status != Status.OK:
             return cls.FAILED if status == Status.FAILED else cls.NO_MODEL
         if unfamiliar:
             return cls.UNFAMILIAR
-        return cls.FINDINGS if marks else cls.NO_FINDINGS
+        # A model that only classifies can call an image malignant without marking a place.
+        return cls.FINDINGS if marks or label == Label.MALIGNANT else cls.NO_FINDINGS
 
 
 class ReadingStatus(StrEnum):
@@ -89,7 +92,8 @@ class StudyImage:
         if self.analysis is None:
             return AnalysisState.NOT_ANALYSED
         marks = sum(finding.counts_as_mark for finding in self.findings)
-        return AnalysisState.of(self.analysis.status, bool(self.analysis.unfamiliar), marks)
+        analysis = self.analysis
+        return AnalysisState.of(analysis.status, bool(analysis.unfamiliar), marks, analysis.label)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from workstation.disk import sync
 from workstation.domain.errors import WorkstationError
 from workstation.pacs.settings import NetworkSettings
 
@@ -35,28 +36,19 @@ def instance_file(folder: Path, instance_uid: str) -> Path:
     return folder / f"{name_for(instance_uid)}.dcm"
 
 
-def _sync(folder: Path) -> None:
-    if os.name == "posix":  # Windows cannot open a folder
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 def make_folder(folder: Path) -> Path:
     """Make it and its parents, private to this user."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(0o700, exist_ok=True)
-        _sync(folder.parent)
+        sync(folder.parent)
     return folder
 
 
 def move(source: Path, target: Path) -> None:
     make_folder(target.parent)
     source.replace(target)
-    _sync(target.parent)
+    sync(target.parent)
 
 
 def write(path: Path, data: bytes) -> None:

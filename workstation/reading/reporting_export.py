@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from workstation.disk import sync
 from workstation.domain.analysis import SegmentMap
 from workstation.domain.errors import WorkstationError
 from workstation.domain.report import Report, ReportImage
 from workstation.reading.reporting import compose, load_report
 from workstation.records import worklist
 from workstation.records.database import Database
-from workstation.records.disk import sync
 from workstation.records.studies import load_image
 from workstation.reports import tables
 from workstation.reports.pdf import make_pdf
@@ -88,7 +88,7 @@ def _write(folder: Path, files: Files) -> list[Path]:
     """Nothing appears, and nothing is replaced, until every file is complete."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        drafts = {}
+        drafts: dict[Path, Path] = {}
         for name, content in files:
             drafts[name] = Path(scratch, str(len(drafts)))
             drafts[name].write_bytes(content)

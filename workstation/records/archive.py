@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from workstation.disk import copy_and_hash, file_hash, sync
 from workstation.records.database import DISK_FULL, Database, StorageError
-from workstation.records.disk import copy_and_hash, file_hash, sync
 
 ARCHIVE = "archive"
 _INCOMING = "incoming"

@@ -11,11 +11,11 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
+from workstation.disk import copy_and_hash, file_hash, sync
 from workstation.domain.errors import WorkstationError
 from workstation.records import sources
 from workstation.records.archive import ARCHIVE, relative_path
 from workstation.records.database import FILE_NAME, Database, explained_errors
-from workstation.records.disk import copy_and_hash, file_hash, sync
 from workstation.records.migrations import copy_database, version_of
 
 MANIFEST = "SHA256SUMS"

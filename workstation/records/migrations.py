@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from workstation.disk import sync
 from workstation.domain.errors import WorkstationError
 from workstation.paths import RESOURCES
-from workstation.records.disk import sync
 
 SCHEMA = RESOURCES / "schema"
 COPIES = "before-migration"

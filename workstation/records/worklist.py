@@ -135,6 +135,7 @@ def refresh(sql: sqlite3.Connection, study_id: int) -> None:
     patient = from_json(Patient, one(sql, "patients", study["patient_key"])["identity"])
     images = sql.execute(
         """SELECT modality, source_name, hidden, status, unfamiliar,
+                  json_extract(analyses.body, '$.label') AS label,
                   total(marked OR verdict = 'accepted') AS marks, total(touched) AS touched
            FROM images
            LEFT JOIN analyses ON analyses.id = images.analysis_id
@@ -143,7 +144,10 @@ def refresh(sql: sqlite3.Connection, study_id: int) -> None:
         [study_id],
     ).fetchall()
     shown = [image for image in images if not image["hidden"]]
-    states = {AnalysisState.of(row["status"], row["unfamiliar"], row["marks"]) for row in shown}
+    states = {
+        AnalysisState.of(row["status"], row["unfamiliar"], row["marks"], row["label"])
+        for row in shown
+    }
     started = any(image["touched"] for image in shown) or study["birads"]
     status = ReadingStatus.STARTED if started else ReadingStatus.UNREAD
     first_file = PurePath(shown[0]["source_name"]).name if shown else ""

@@ -42,8 +42,8 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
         except csv.Error as error:
             raise WorkstationError(f"{path}: {error}") from error
         lines = [[cell.strip() for cell in record] for record in records]
-        for number, line in enumerate(lines, 1):
-            header = _as_header(line)
+        for number, cells in enumerate(lines, 1):
+            header = _as_header(cells)
             if set(required) <= set(header):
                 return _rows(path, header, lines[number:], number + 1)
     raise WorkstationError(f"{path}: no row names the columns {', '.join(required)}")

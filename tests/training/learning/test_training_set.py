@@ -30,7 +30,7 @@ def add(home, tmp_path):
     """Files a mammogram with a bright spot, on which the model has a mark."""
     with Database(home) as db:
 
-        def one(verdict, outcome=None, layout=Orientation(), view="LCC", scale=1, **tags):  # noqa: B008
+        def one(verdict, outcome=None, layout=Orientation(), view="LCC", scale=1, **tags):
             pixels = breast() // 2
             pixels[SPOT[1] - 2 : SPOT[1] + 3, SPOT[0] - 2 : SPOT[0] + 3] = 4095
             pixels = pixels.repeat(scale, 0).repeat(scale, 1)

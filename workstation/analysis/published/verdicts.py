@@ -12,7 +12,7 @@ def verdict(probabilities: np.ndarray, classes: Sequence[str]) -> tuple[Label, f
     if not np.isfinite(probabilities).all():  # it would read as the first class
         raise ArithmeticError("The model gave values that are not numbers")
     malignant = np.clip(probabilities @ np.equal(classes, "malignant"), 0, 1)
-    return Label(classes[probabilities.argmax()]), float(malignant)
+    return Label(classes[int(probabilities.argmax())]), float(malignant)
 
 
 def malignancy(probabilities: np.ndarray, classes: Sequence[str]) -> float:

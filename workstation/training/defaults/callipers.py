@@ -22,7 +22,9 @@ def paint_marks(pixels: np.ndarray, box: Sequence[int] | None, rng: np.random.Ge
         for x, y in ends.astype(int).tolist():
             cv2.drawMarker(pixels, (x, y), ink, number - 1, int(rng.integers(9, 16)), weight)
         cv2.putText(pixels, str(number), (x + 6, y - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.45, ink)
-        for x, y in np.linspace(*ends, dotted * int(np.hypot(*reach) / 3), dtype=int).tolist():
+        for x, y in np.linspace(
+            ends[0], ends[1], dotted * int(np.hypot(*reach) / 3), dtype=int
+        ).tolist():
             cv2.circle(pixels, (x, y), weight - 1, ink, -1)
     corner = (size * (rng.uniform(0.02, 0.6), rng.uniform(0.6, 0.97))).astype(int).tolist()
     cv2.putText(pixels, rng.choice(_CAPTIONS), corner, cv2.FONT_HERSHEY_SIMPLEX, 0.6, ink, weight)

@@ -19,12 +19,12 @@ def describe(
     options: Options,
 ) -> Card:
     """`answers` are out of fold. A case of these folds without one was refused: a miss."""
-    said = {case.path: analysis for case, analysis in answers}
+    said = dict(answers)
     scored = [case for case in cases if case.fold in folds and not case.duplicate]
     figures = {}
     for source in dict.fromkeys(case.source for case in scored):
         outcomes = [
-            judge(case, said.get(case.path, Analysis(Status.UNSUPPORTED)))
+            judge(case, said.get(case, Analysis(Status.UNSUPPORTED)))
             for case in scored
             if case.source == source
         ]
@@ -33,8 +33,7 @@ def describe(
             for name, estimate in estimates(outcomes).items()
         }
     shares = ", ".join(
-        f"{sum(case.label is label for case in scored) / len(scored):.0%} {label}"
-        for label in Label
+        f"{sum(case.label is label for case in said) / len(said):.0%} {label}" for label in Label
     )
     return replace(
         card,

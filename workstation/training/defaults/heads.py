@@ -110,7 +110,7 @@ def descriptors(
         truths, choices = [], []
         for trial in trials:
             for spot in range(len(trial.spots)):
-                truth = [_truth(trial, spot, traits[column - 1]) for column in terms.values()]
+                truth = [bool(_truth(trial, spot, traits[at - 1])) for at in terms.values()]
                 if any(truth):
                     truths.append(truth)
                     choices.append(truth[trial.views[spot, list(terms.values())].argmax()])

@@ -46,10 +46,16 @@ _VARIED_LOOKS = 3
 
 
 @dataclass(frozen=True)
-class Member:
-    backbone: str
+class Phase:
+    batch: Callable[[Sequence[Sample], np.random.Generator, float], list[Example]]
     steps: int
     rate: float
+
+
+@dataclass(frozen=True)
+class Member:
+    backbone: str
+    phases: Sequence[Phase]
     passes: Sequence[tuple[float, Sequence[int]]]  # the scale, and the axes to flip
 
 
@@ -64,9 +70,9 @@ class Plan:
     flatten: float
     patches: int  # across a close-up
     familiar: tuple[float, float]
-    batch: Callable[[Sequence[Sample], np.random.Generator, float], list[Example]]
     other_scanner: Callable[[Sample, np.random.Generator], np.ndarray]
     choose_threshold: Callable[[Answers], float]
+    make_normal: Callable[[Sample, np.random.Generator], Sample] | None = None
 
     @property
     def close_up(self) -> dict[str, Any]:
@@ -87,6 +93,9 @@ def train_lesion_model(plan: Plan, cases: Sequence[Case], out: Path, options: Op
         taught = [sample for sample in samples if sample.case.fold != fold]
         _train_detector(plan, member, taught, options.seed + number, options, out / graphs[number])
         held_out = [s for s in samples if s.case.fold == fold and not s.case.duplicate]
+        if plan.make_normal:
+            rng = np.random.default_rng(options.seed)
+            held_out += [plan.make_normal(sample, rng) for sample in held_out if sample.regions]
         trials += _try_detector(plan, member, held_out, out / graphs[number], options)
     looks = _look(plan, samples, options)
 
@@ -118,10 +127,12 @@ def _train_detector(
     torch.manual_seed(seed)
     pretrained = options.settings["pretrained"]
     network = DenseNetwork(member.backbone, 1 + len(plan.traits), plan.stride, pretrained)
-    steps = max(1, round(member.steps * options.settings["effort"]))
-    batches = functools.partial(plan.batch, samples)
-    checkpoint = options.work / f"{path.stem}.pt"
-    export_dense(fit(network, batches, steps, member.rate, seed, checkpoint), path)
+    for number, phase in enumerate(member.phases):
+        steps = max(1, round(phase.steps * options.settings["effort"]))
+        batches = functools.partial(phase.batch, samples)
+        checkpoint = options.work / f"{path.stem}-phase-{number}.pt"
+        network = fit(network, batches, steps, phase.rate, seed + 100 * number, checkpoint)
+    export_dense(network, path)
 
 
 def _detector_settings(plan: Plan, members: Sequence[Member]) -> dict[str, Any]:
@@ -180,15 +191,18 @@ def _each(
     return remembered(
         what,
         samples,
-        lambda sample: (str(sample.case.path), key),
+        lambda sample: (str(sample.case.path), sample.case.label.value, key),
         lambda batch: [*map(run, batch)],
         folder=options.work,
     )
 
 
 def _heads_without(fold: str, looks: Sequence[Looks], trials: Sequence[Trial], plan: Plan) -> Heads:
-    others = [[each for each in part if each.sample.case.fold != fold] for part in (looks, trials)]
-    return fit_heads(others[0], others[1], plan.traits)
+    return fit_heads(
+        [each for each in looks if each.sample.case.fold != fold],
+        [each for each in trials if each.sample.case.fold != fold],
+        plan.traits,
+    )
 
 
 def _answers(card: Card, trials: Sequence[Trial], heads: Mapping[str, Heads]) -> Answers:

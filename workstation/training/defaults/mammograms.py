@@ -9,6 +9,7 @@ from workstation.analysis.contrast import local_mean, standardise
 from workstation.domain.geometry import Shape
 from workstation.imaging.resample import resize, resize_to
 from workstation.training.datasets import Case, Lesion
+from workstation.training.defaults.erasing import with_decoy, without_masses
 from workstation.training.defaults.fitting import Example
 from workstation.training.defaults.samples import (
     Sample,
@@ -49,9 +50,27 @@ TRAITS = (
 def batch(samples: Sequence[Sample], rng: np.random.Generator, progress: float) -> list[Example]:
     """Small crops teach lesions cheaply; whole breasts, later on, teach what is not one."""
     whole = rng.random() < (0.1 if progress < 0.5 else 0.45)
+    return _examples(_draw(samples, whole, rng), whole, rng)
+
+
+def batch_with_normals(
+    samples: Sequence[Sample], rng: np.random.Generator, _progress: float
+) -> list[Example]:
+    """Mostly whole breasts, half of them with their masses covered."""
+    whole = rng.random() < 0.65
+    drawn = _draw(samples, whole, rng)
+    if whole:
+        drawn = [(with_decoy, without_masses)[i % 2](each, rng) for i, each in enumerate(drawn)]
+    return _examples(drawn, whole, rng)
+
+
+def _draw(samples: Sequence[Sample], whole: bool, rng: np.random.Generator) -> list[Sample]:
+    return [samples[index] for index in rng.integers(len(samples), size=4 if whole else 10)]
+
+
+def _examples(samples: Sequence[Sample], whole: bool, rng: np.random.Generator) -> list[Example]:
     examples = []
-    for index in rng.integers(len(samples), size=4 if whole else 10):
-        sample = samples[index]
+    for sample in samples:
         image = standardise(other_scanner(sample, rng), sample.tissue.mask, FLATTEN)
         image *= np.float32(np.exp(rng.normal(0, 0.15)))
         if whole:

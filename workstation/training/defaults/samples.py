@@ -76,9 +76,7 @@ def _region(lesion: Lesion, tissue: Tissue) -> np.ndarray:
     return (255 * 0.5 ** ((squared / 0.62) ** 1.5)).astype(np.uint8)
 
 
-def placement(
-    centre: Sequence[float], shape: Shape, scale: Sequence[float], degrees: float
-) -> np.ndarray:
+def placement(centre: np.ndarray, shape: Shape, scale: np.ndarray, degrees: float) -> np.ndarray:
     """The affine map that puts `centre` in the middle of a crop. A negative scale flips."""
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     linear = np.array([[cos, -sin], [sin, cos]]) * scale

@@ -22,4 +22,4 @@ def remagnified(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     zoomed = resize(pixels, np.exp(rng.uniform(-0.5, 0.4)))
     top, left = rng.integers(np.maximum(np.subtract(zoomed.shape, pixels.shape)[:2], 0) + 1)
     field = zoomed[top : top + pixels.shape[0], left : left + pixels.shape[1]]
-    return np.ascontiguousarray(np.rot90(field, rng.integers(4)))
+    return np.ascontiguousarray(np.rot90(field, int(rng.integers(4))))

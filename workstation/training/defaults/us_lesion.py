@@ -10,7 +10,13 @@ from workstation.domain.analysis import Label
 from workstation.domain.image import Modality
 from workstation.training.datasets import Case
 from workstation.training.defaults import scans
-from workstation.training.defaults.lesion_model import Answers, Member, Plan, train_lesion_model
+from workstation.training.defaults.lesion_model import (
+    Answers,
+    Member,
+    Phase,
+    Plan,
+    train_lesion_model,
+)
 from workstation.training.recipes import Options
 
 SETTINGS = {"version": "local", "effort": 1.0, "members": 5, "pretrained": True}
@@ -27,19 +33,20 @@ _CARD = Card(
         "axilla, and it learned from few normal scans."
     ),
 )
-_MEMBER = Member("convnext_atto.d2_in1k", 1200, 3e-4, [(scans.SCALE, []), (0.58, [1])])
+MEMBER = Member(
+    "convnext_atto.d2_in1k", [Phase(scans.batch, 1200, 3e-4)], [(scans.SCALE, []), (0.58, [1])]
+)
 
 
 def train(cases: Sequence[Case], out: Path, options: Options) -> None:
     plan = Plan(
         _CARD,
-        [_MEMBER] * max(1, options.settings["members"]),
+        [MEMBER] * max(1, options.settings["members"]),
         scans.TRAITS,
         scans.STRIDE,
         scans.FLATTEN,
         patches=12,
         familiar=(0.85, 0.815),
-        batch=scans.batch,
         other_scanner=scans.other_scanner,
         choose_threshold=_threshold,
     )

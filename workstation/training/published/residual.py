@@ -79,7 +79,7 @@ def _random_crop(image: np.ndarray, side: int, random: np.random.Generator) -> n
     if min(image.shape[:2]) < side:
         image = np.pad(image, [(0, max(0, side - s)) for s in image.shape[:2]] + [(0, 0)], "wrap")
     top, left = (random.integers(length - side + 1) for length in image.shape[:2])
-    crop = np.rot90(image[top : top + side, left : left + side], random.integers(4))
+    crop = np.rot90(image[top : top + side, left : left + side], int(random.integers(4)))
     return crop[:: random.choice([1, -1])]
 
 

@@ -30,7 +30,9 @@ class ModelsPage(QWidget):
         self._context, self._tasks = context, Tasks(self)
         self._catalogue = Catalogue(context.database.folder / "models")
         self._entries: list[Entry] = []
-        self.list = QTreeWidget(rootIsDecorated=False, accessibleName="Models")
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
+        self.list.setAccessibleName("Models")
         self.list.setHeaderLabels(["Model", "Modality", "Source", "State"])
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.list.currentItemChanged.connect(self._show_selected)
@@ -49,7 +51,8 @@ class ModelsPage(QWidget):
         left.addWidget(self.problems)
         left.addLayout(buttons)
         left.addWidget(plain_label(_NOTE, "muted"))
-        columns = QHBoxLayout(self, spacing=16)
+        columns = QHBoxLayout(self)
+        columns.setSpacing(16)
         columns.addLayout(left, 2)
         columns.addWidget(self.card, 3)
 

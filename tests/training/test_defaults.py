@@ -1,0 +1,84 @@
+"""The recipes of the shipped models, on small generated sets."""
+
+import cv2
+import numpy as np
+import pytest
+
+pytest.importorskip("torch", reason="needs the train extra")
+
+import torch
+
+from tests.training.sets import write_set
+from workstation.analysis.model import Model
+from workstation.analysis.pipeline import analyse
+from workstation.analysis.runtime import Graph
+from workstation.cli.main import main
+from workstation.domain.image import Modality
+from workstation.imaging.phantoms.histology import histology
+from workstation.imaging.phantoms.mammogram import mammogram
+from workstation.training.datasets import load_set
+from workstation.training.defaults import mammograms
+from workstation.training.defaults.erasing import without_masses
+from workstation.training.defaults.export import export_dense
+from workstation.training.defaults.network import DenseNetwork
+from workstation.training.defaults.samples import load_samples
+from workstation.training.pictures import picture_of
+
+QUICK = ["--set", "effort=0.0001", "--set", "members=1", "--set", "pretrained=false"]
+
+
+def write_mammograms(root):
+    write_set(root, patients=4, folds=("0", "1"))
+    lines = ["file,x,y,w,h,label"]
+    for seed in range(4):
+        made = mammogram("R", "CC", (416, 320), seed, mass=20)
+        cv2.imwrite(str(root / f"images/{seed}.png"), (made.pixels >> 4).astype(np.uint8))
+        (x, y), label = made.lesion, ("benign", "malignant")[seed % 2]
+        lines.append(f"images/{seed}.png,{x - 21},{y - 21},42,42,{label}")
+    (root / "lesions.csv").write_text("\n".join(lines))
+    return root
+
+
+def write_slides(root):
+    write_set(root, patients=4, folds=("0", "1"))
+    for seed in range(4):
+        cv2.imwrite(str(root / f"images/{seed}.png"), histology((230, 350), seed).pixels[..., ::-1])
+    return root
+
+
+@pytest.mark.parametrize(
+    ("recipe", "write", "settings"),
+    [
+        ("mg-mass", write_mammograms, QUICK),
+        ("us-lesion", lambda root: write_set(root, patients=4, folds=("0", "1")), QUICK),
+        ("histology", write_slides, []),
+    ],
+)
+def test_a_small_set_gives_a_model_that_reads(tmp_path, recipe, write, settings):
+    labelled = write(tmp_path / "set")
+    assert main(["train", recipe, str(labelled), "-o", str(tmp_path / "model"), *settings]) == 0
+    model = Model(tmp_path / "model")
+    result = analyse(picture_of(load_set(labelled).cases[0], model.card.modality), model)
+    assert (result.status, result.model) == ("ok", f"{recipe} local")
+    assert next(iter(model.card.figures.values()))["answered"][0] == 1
+
+
+def test_the_exported_detector_agrees_with_pytorch(tmp_path):
+    torch.manual_seed(0)
+    network, image = DenseNetwork("convnext_atto", 3, 8, False).eval(), torch.randn(1, 1, 96, 160)
+    export_dense(network, tmp_path / "graph.onnx")
+    (exported,) = Graph((tmp_path / "graph.onnx").read_bytes())(image.numpy())
+    expected = network(image).detach().numpy()
+    assert np.abs(exported - expected).max() < 0.1 * expected[0, 1].std()
+
+
+def test_targets_lie_on_the_mass_and_erasing_removes_it(tmp_path):
+    samples = load_samples(load_set(write_mammograms(tmp_path / "set")).cases, Modality.MG)
+    rng = np.random.default_rng(0)
+    for crop in (each for _ in range(2) for each in mammograms.batch(samples, rng, 0)):
+        inside = cv2.resize(crop.targets[0], crop.image.shape[::-1]) > 0.9
+        assert not inside.any() or crop.image[inside].mean() > 1
+    sample = samples[0]
+    core, normal = sample.regions[0] > 200, without_masses(sample, rng)
+    assert normal.tissue.grey[core].mean() < sample.tissue.grey[core].mean() - 30
+    assert (normal.case.label, normal.regions) == ("normal", ())
