@@ -26,21 +26,19 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
-    """Inside, a plain `joblib.Parallel()` uses the cluster, or else `jobs` local processes."""
+    """Inside, a plain `joblib.Parallel()` uses the cluster, `jobs` processes, or else threads."""
     import joblib
 
     if not scheduler:
         # A bundle has no Python to start as a worker.
-        backend = "threading" if getattr(sys, "frozen", False) else "loky"
+        backend = "loky" if jobs and not getattr(sys, "frozen", False) else "threading"
         with joblib.parallel_config(backend, n_jobs=jobs or 1):
             yield
         return
     try:
         from distributed import Client
     except ImportError:
-        raise WorkstationError(
-            "--scheduler needs Dask: pip install 'breast-workstation[cluster]'"
-        ) from None
+        raise WorkstationError("--scheduler needs Dask: pip install '.[cluster]'") from None
     try:
         client = Client(scheduler, timeout=_CONNECT_S)
     except (OSError, ValueError) as error:

@@ -31,7 +31,7 @@ def analysis(*candidates, model="fake 1", score=0.8, shape=(96, 80)):
     return Analysis(
         Status.OK,
         model,
-        label=Label.MALIGNANT if candidates else Label.NORMAL,
+        label=Label.MALIGNANT if any(each.marked for each in candidates) else Label.NORMAL,
         score=score,
         candidates=candidates,
         evidence=EvidenceMap(Grid.over(shape, (24, 20)), grey, grey > 30, evidence),

@@ -34,6 +34,8 @@ class Card:
     limits: str = ""  # what it does not look for; shown in the app and in reports
     threshold: float = 0.5  # a candidate with this score is marked
     malignant_threshold: float = 0.5  # an image with this score is labelled malignant
+    score_gain: float = 1.0  # these two calibrate the logit of the image's score
+    score_bias: float = 0.0
     calibration: str = ""  # how scores were calibrated, and the prevalence that they assume
     embedding: str = ""  # names the space of the candidates' embeddings
     adapters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # see `adapter`

@@ -11,6 +11,7 @@ from workstation.analysis.breast import breast_tissue
 from workstation.analysis.card import Card
 from workstation.analysis.model import Model
 from workstation.analysis.scan import scan_tissue
+from workstation.analysis.scores import logit, sigmoid
 from workstation.analysis.segments import segment
 from workstation.analysis.slide import slide_tissue
 from workstation.analysis.spots import find_spots, hot_ring, rescale
@@ -98,7 +99,7 @@ def conclude(
         for spot, opinion in zip(spots, assessment.opinions, strict=True)
     ]
     candidates.sort(key=lambda candidate: -candidate.score)
-    score = suspicion(assessment.opinions) if assessment.score is None else assessment.score
+    score = _suspicion(assessment.opinions, card) if assessment.score is None else assessment.score
     return Analysis(
         Status.OK,
         card.title,
@@ -114,12 +115,13 @@ def conclude(
     )
 
 
-def suspicion(opinions: Sequence[Opinion]) -> float:
-    """The chance that at least one of them is a lesion, and malignant."""
+def _suspicion(opinions: Sequence[Opinion], card: Card) -> float:
+    """From the worst spot. The root keeps a faint mass that looks malignant from being lost."""
     chances = [
-        each.score * (1 if each.malignancy is None else each.malignancy) for each in opinions
+        each.score if each.malignancy is None else each.score**0.5 * each.malignancy
+        for each in opinions
     ]
-    return float(1 - np.prod(1 - np.array(chances)))
+    return float(sigmoid(card.score_gain * logit(max(chances, default=0)) + card.score_bias))
 
 
 def _tissue_for(picture: Picture, model: Model) -> Tissue:

@@ -20,6 +20,7 @@ from workstation.analysis.encoder import overview
 from workstation.analysis.lesions import Heads, close_ups, detector_views
 from workstation.analysis.pipeline import conclude
 from workstation.analysis.runtime import Graph
+from workstation.analysis.scores import logit
 from workstation.analysis.spots import find_spots
 from workstation.analysis.stages import Assessment, Maps
 from workstation.domain.analysis import Analysis, Label
@@ -37,8 +38,9 @@ from workstation.training.defaults.heads import (
     fit_heads,
 )
 from workstation.training.defaults.network import DenseNetwork
-from workstation.training.defaults.probes import write_familiarity
+from workstation.training.defaults.probes import with_bias, write_familiarity
 from workstation.training.defaults.samples import Sample, Trait, load_samples
+from workstation.training.logistic import fit_logistic
 from workstation.training.recipes import Options
 
 Answers = Sequence[tuple[Case, Analysis]]
@@ -111,7 +113,8 @@ def train_lesion_model(plan: Plan, cases: Sequence[Case], out: Path, options: Op
         accuracies["density"] = _density_accuracy(looks, unseen)
         if accuracies["density"]["suggested"] <= accuracies["density"]["commonest"]:
             heads = replace(heads, density=np.zeros(0))
-    card = replace(card, threshold=plan.choose_threshold(_answers(card, trials, unseen)))
+    answers = _answers(card, trials, unseen)
+    card = replace(_calibrated(card, answers), threshold=plan.choose_threshold(answers))
     card = replace(card, malignant_threshold=_best_cut(_answers(card, trials, unseen)))
     np.savez(out / lesions.FILE, **asdict(heads))
     write_familiarity(out, np.array([each.overview for each in looks]), plan.familiar)
@@ -213,6 +216,13 @@ def _answers(card: Card, trials: Sequence[Trial], heads: Mapping[str, Heads]) ->
         analysis = conclude(tissue, card, trial.maps, trial.spots, assessment)
         answers.append((case, replace(analysis, evidence=None)))
     return answers
+
+
+def _calibrated(card: Card, answers: Answers) -> Card:
+    logits = logit([analysis.score or 0.0 for _, analysis in answers])
+    truth = np.array([case.label is Label.MALIGNANT for case, _ in answers])
+    gain, bias = fit_logistic(with_bias(logits), truth, logits, [(-0.8, None), (None, None)])
+    return replace(card, score_gain=round(1 + gain, 3), score_bias=round(bias, 3))
 
 
 def _best_cut(answers: Answers) -> float:

@@ -45,7 +45,7 @@ MEMBERS = (
     ),
 )
 # Normal mammograms may get half a false mark each; the rest is room for another scanner.
-_FALSE_MARKS = 0.3
+_FALSE_MARKS = 0.35
 
 
 def train(cases: Sequence[Case], out: Path, options: Options) -> None:

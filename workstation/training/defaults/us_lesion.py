@@ -36,6 +36,7 @@ _CARD = Card(
 MEMBER = Member(
     "convnext_atto.d2_in1k", [Phase(scans.batch, 1200, 3e-4)], [(scans.SCALE, []), (0.58, [1])]
 )
+_MISS_COST = 2  # a point of sensitivity is worth two of specificity
 
 
 def train(cases: Sequence[Case], out: Path, options: Options) -> None:
@@ -54,11 +55,12 @@ def train(cases: Sequence[Case], out: Path, options: Options) -> None:
 
 
 def _threshold(answers: Answers) -> float:
-    """Parts scans with a lesion from normal ones, which count double: they are most of a clinic."""
+    """Parts scans with a lesion from normal ones, whatever their shares in the set."""
     normal = np.array([case.label is Label.NORMAL for case, _ in answers])
     if normal.all() or not normal.any():
         return 0.5
     best = np.array([max((c.score for c in each.candidates), default=0) for _, each in answers])
     cuts = np.arange(0.2, 0.9, 0.01)
     marked = 0.5 + 0.5 * np.tanh((best - cuts[:, None]) / 0.05)
-    return round(float(cuts[(marked @ np.where(normal, -2, 1)).argmax()]), 2)
+    worth = np.where(normal, -1 / normal.sum(), _MISS_COST / (~normal).sum())
+    return round(float(cuts[(marked @ worth).argmax()]), 2)
