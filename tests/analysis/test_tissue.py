@@ -51,9 +51,10 @@ def test_doppler_and_elastography_are_refused(generated, picture):
             find_tissue(picture(pixels), Modality.US)
 
 
-def test_a_tint_or_a_yellow_caption_is_not_doppler(generated, picture):
+def test_a_tint_a_caption_or_the_probe_marker_is_not_doppler(generated, picture):
     sepia = (coloured(generated(Modality.US)[0]) * [1, 0.85, 0.6]).astype(np.uint8)
     cv2.putText(sepia, "RT UOQ", (200, 600), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (255, 255, 0), 4)
+    cv2.circle(sepia, (SCAN[0] + 20, SCAN[1] + 20), 12, (30, 90, 240), -1)
     assert find_tissue(picture(sepia), Modality.US).mask.mean() > 0.9
 
 

@@ -56,6 +56,10 @@ def _is_colour_coded(pixels: np.ndarray, scan: np.ndarray) -> bool:
     if pixels.ndim == 2:
         return False
     coloured = (_off_tint(pixels, scan) > 32) & scan
+    # Scanners put a coloured dot or logo at one top corner, to show which way the probe faces.
+    left, top, width, height = cv2.boundingRect(scan.view(np.uint8))
+    for start in (left, left + width - width // 10):
+        coloured[top : top + height // 10, start : start + width // 10] = False
     patches = cv2.morphologyEx(coloured.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     red, green, blue = pixels[patches.view(bool)].T.astype(int)
     # Flow is red, orange or blue, in small patches. Bold captions are yellow, green or cyan.
