@@ -162,9 +162,11 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("set", type=Path)
     parser.add_argument("--orders", type=int, default=40)
+    parser.add_argument("--threshold", type=float, help="in place of the model's own")
     parser.add_argument("--plot", type=Path, help="needs matplotlib")
     args = parser.parse_args()
     model, labelled = Catalogue().find(args.model), load_set(args.set)
+    model.card = replace(model.card, threshold=args.threshold or model.card.threshold)
     if labelled.name in [learned["name"] for learned in model.card.data]:
         parser.error(f"{model.card.title} was trained on {labelled.name}")
     cases = [case for case in labelled.cases if not case.duplicate]
