@@ -31,6 +31,11 @@ BEGIN
     SELECT RAISE(ABORT, 'addenda are only appended');
 END;
 
+CREATE TABLE unsigned_addenda (
+    study_id INTEGER PRIMARY KEY REFERENCES studies (id) ON DELETE CASCADE,
+    text TEXT NOT NULL
+);
+
 -- A result holds for every finding of the lesion. A later row corrects an earlier one.
 CREATE TABLE biopsies (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

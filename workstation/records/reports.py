@@ -71,6 +71,18 @@ def add_addendum(db: Database, study_id: int, addendum: Addendum) -> None:
         if not one(sql, "studies", study_id, "signed")[0]:
             raise WorkstationError("This report is still a draft, so change its text instead.")
         insert(sql, "addenda", study_id=study_id, text=addendum.text, **by)
+        sql.execute("DELETE FROM unsigned_addenda WHERE study_id = ?", [study_id])
+
+
+def load_unsigned_addendum(db: Database, study_id: int) -> str:
+    with db.read() as sql:
+        rows = sql.execute("SELECT text FROM unsigned_addenda WHERE study_id = ?", [study_id])
+        return "".join(text for (text,) in rows)
+
+
+def save_unsigned_addendum(db: Database, study_id: int, text: str) -> None:
+    with db.write() as sql:
+        sql.execute("INSERT OR REPLACE INTO unsigned_addenda VALUES (?, ?)", [study_id, text])
 
 
 def add_biopsy(db: Database, biopsy: Biopsy) -> None:

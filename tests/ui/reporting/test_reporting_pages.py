@@ -94,10 +94,18 @@ def test_a_report_is_written_signed_added_to_and_exported(
     assert management.text.isReadOnly() and not page.fields.isEnabled()
 
     qtbot.keyClicks(signing.addendum, "Later.")
+    page.shut_down()
+    settle(page)
+    page = opened(ReportPage)  # as after a restart
+    page.show_study(study)
+    settle(page)
+    signing = page.signing
+    assert signing.addendum.toPlainText() == "Later." and not page.report.addenda
     signing.add.click()
     signing.add.click()
     settle(page)
     assert [each.text for each in page.report.addenda] == ["Later."]
+    assert signing.addendum.toPlainText() == ""
     qtbot.waitUntil(lambda: bool(page.preview.pages), timeout=WAIT_MS)
 
     threads, export = [], page_module.export

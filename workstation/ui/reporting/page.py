@@ -57,6 +57,7 @@ class ReportPage(QWidget):
             editor.changed.connect(self._change)
         self.signing.sign_requested.connect(self._sign)
         self.signing.addendum_requested.connect(self._add_addendum)
+        self.signing.addendum.edited.connect(self._keep_addendum)
         context.identity_changed.connect(self._show_title)
         self.show_study(None)
 
@@ -80,6 +81,7 @@ class ReportPage(QWidget):
 
     def shut_down(self) -> None:
         self.fields.indication.flush()
+        self.signing.addendum.flush()
         for editor in self.passages.values():
             editor.text.flush()
 
@@ -109,18 +111,19 @@ class ReportPage(QWidget):
             return
         db, study_id = self._db, self._study.id
 
-        def read() -> tuple[Report, bool]:
+        def read() -> tuple[Report, bool, str]:
             now, signed = reporting.compose(db, study_id), reports.load_signed(db, study_id)
-            return signed or now, signed is not None and reporting.changed_since(signed, now)
+            outdated = signed is not None and reporting.changed_since(signed, now)
+            return signed or now, outdated, reports.load_unsigned_addendum(db, study_id)
 
         self._tasks.run(read, lambda found: self._show(*found), key="load", failed=self._fail)
 
-    def _show(self, report: Report, outdated: bool) -> None:
+    def _show(self, report: Report, outdated: bool, unsigned_addendum: str) -> None:
         self.report, signed = report, report.signature is not None
         self.status.setText(wording.status(report))
         set_role(self.status, "good" if signed else "warning")
         self.fields.show_report(report, self._study.density if self._study else "")
-        self.signing.show_report(report, self._context.reader, outdated)
+        self.signing.show_report(report, self._context.reader, outdated, unsigned_addendum)
         passages = {passage.section: passage for passage in report.passages}
         for section, editor in self.passages.items():
             # The indication is typed in its field.
@@ -153,18 +156,17 @@ class ReportPage(QWidget):
 
     def _add_addendum(self, text: str) -> None:
         add = partial(reporting.add_addendum, self._db, text=text, reader=self._context.reader)
-        self._store(add, self.signing.addendum_stored)
+        self._store(add)
 
-    def _store(
-        self, write: Callable[[int], object], then: Callable[[int], None] | None = None
-    ) -> None:
+    def _keep_addendum(self, text: str) -> None:
+        self._store(partial(reports.save_unsigned_addendum, self._db, text=text))
+
+    def _store(self, write: Callable[[int], object]) -> None:
         if self._study is None:
             return
         study_id = self._study.id
 
         def stored(_: object) -> None:
-            if then:
-                then(study_id)
             self._context.study_changed.emit(study_id)
 
         self._tasks.run(partial(write, study_id), stored, failed=self._fail)

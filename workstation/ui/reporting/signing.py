@@ -22,7 +22,6 @@ class SigningBox(QWidget):
         super().__init__()
         self._report: Report | None = None
         self._problems: list[Problem] = []
-        self._unsent: dict[int, str] = {}  # addenda begun, by study
         self._reader, self._armed = "", False
         self.blocking, self.warnings = plain_label(role="danger"), plain_label(role="warning")
         self.acknowledge = QCheckBox("I have seen these warnings")
@@ -38,13 +37,11 @@ class SigningBox(QWidget):
         column.addWidget(self.add)
         self.acknowledge.toggled.connect(self._show_button)
 
-    def show_report(self, report: Report, reader: str, outdated: bool) -> None:
+    def show_report(self, report: Report, reader: str, outdated: bool, unsigned: str) -> None:
         signed = report.signature is not None
         problems = [] if signed else checks.problems(report)
         same_study = self._report and self._report.study_id == report.study_id
-        if self._report and not same_study:
-            self._unsent[self._report.study_id] = self.addendum.toPlainText()
-            self.addendum.setPlainText(self._unsent.pop(report.study_id, ""))
+        self.addendum.show_text(unsigned)
         if not same_study or _warnings(problems) != _warnings(self._problems):
             self.acknowledge.setChecked(False)
         self._armed &= report == self._report
@@ -65,11 +62,6 @@ class SigningBox(QWidget):
         self.add.setEnabled(True)
         self._show_button()
 
-    def addendum_stored(self, study_id: int) -> None:
-        self._unsent.pop(study_id, None)
-        if self._report and self._report.study_id == study_id:
-            self.addendum.clear()
-
     def _show_button(self) -> None:
         seen = self.acknowledge.isChecked()
         self.sign.setEnabled(all(seen and not each.blocks for each in self._problems))
@@ -84,6 +76,7 @@ class SigningBox(QWidget):
 
     def _add(self) -> None:
         self.add.setEnabled(False)  # a double click must not add it twice
+        self.addendum.flush()
         self.addendum_requested.emit(self.addendum.toPlainText())
 
 
