@@ -8,6 +8,7 @@ import numpy as np
 
 from workstation.analysis.contrast import OUTSIDE, standardise
 from workstation.analysis.model import Model
+from workstation.analysis.runtime import side_by_side
 from workstation.analysis.scores import sigmoid
 from workstation.analysis.stages import Maps
 from workstation.analysis.tissue import Tissue
@@ -31,10 +32,11 @@ def dense_maps(networks: Sequence[Network], tissue: Tissue, settings: Mapping[st
     """The mean over `settings["passes"]`: each names a network, a scale and an axis to flip."""
     image = standardise(tissue.grey, tissue.mask, settings["flatten"])
     coarse = (-(-image.shape[0] // 4), -(-image.shape[1] // 4))
-    passes = [
-        _one_pass(networks[each["graph"]], image, each["scale"], tuple(each["flip"]), coarse)
-        for each in settings["passes"]
-    ]
+
+    def run(each: Mapping[str, Any]) -> np.ndarray:
+        return _one_pass(networks[each["graph"]], image, each["scale"], tuple(each["flip"]), coarse)
+
+    passes = side_by_side(run, settings["passes"])
     logits = np.mean([each[..., 1:] for each in passes], axis=0)
     evidence = np.mean([sigmoid(each[..., 0]) for each in passes], axis=0)
     smooth = cv2.GaussianBlur(evidence, (0, 0), 0.8)

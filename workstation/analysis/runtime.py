@@ -1,10 +1,27 @@
 """ONNX graphs, run on the best provider that is installed."""
 
 import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+
+
+def _threads() -> int:
+    """joblib's workers get their share of the cores through OMP_NUM_THREADS."""
+    return int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+
+
+def side_by_side(run: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """These graphs are small: a run to each core is quicker than each run across the cores."""
+    with ThreadPoolExecutor(min(_threads(), 4), "workstation-graph") as pool:
+        return list(pool.map(run, items))
 
 
 class Graph:
@@ -15,7 +32,7 @@ class Graph:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # errors arrive as exceptions
-        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
+        options.intra_op_num_threads = _threads()
         # Spinning threads would take the cores from decoding and from the window.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A graph may name files of weights; those would escape the card's hashes.

@@ -43,7 +43,8 @@ def find_scan(grey: np.ndarray) -> np.ndarray:
     _, parts, stats, _ = cv2.connectedComponentsWithStats(solid.view(np.uint8), connectivity=4)
     areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
     kept = (areas > 0.15 * areas.max())[parts]
-    hull = cv2.convexHull(cv2.findNonZero(kept.view(np.uint8)))
+    edges, _ = cv2.findContours(kept.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    hull = cv2.convexHull(np.concatenate(edges))
     scan = cv2.fillConvexPoly(np.zeros_like(grey), hull, 1)
     left, top, width, height = cv2.boundingRect(hull)
     if scan.sum() > 0.85 * width * height:  # a linear probe: its dark corners are scan too
@@ -85,7 +86,9 @@ def _without_marks(pixels: np.ndarray) -> np.ndarray:
     """Grey, with thin overlays painted out: they are far sharper and brighter than any echo."""
     grey = to_grey(pixels)
     brightest = np.maximum.reduce(cv2.split(pixels))
-    behind = cv2.medianBlur(grey, 2 * max(4, round(min(grey.shape) / 100)) + 1)
+    # The background is smooth, so it is found on a copy small enough for the quick median.
+    step = max(2, round(min(grey.shape) / 240))
+    behind = resize_to(cv2.medianBlur(np.ascontiguousarray(grey[::step, ::step]), 5), grey.shape)
     marks = (brightest > 200) & (cv2.subtract(brightest, behind) > 100)
     if pixels.ndim == 3:
         marks |= brightest - np.minimum.reduce(cv2.split(pixels)) > 110

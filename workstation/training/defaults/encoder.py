@@ -4,11 +4,10 @@ from pathlib import Path
 
 import timm
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch.nn import functional
 
 from workstation.analysis.encoder import ENCODER, PATCH
-from workstation.training.defaults.export import trace_graph
+from workstation.training.defaults.export import save_quantised, trace_graph
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 _DEPTHS = (6, 9, 12)
@@ -40,16 +39,7 @@ class Encoder(torch.nn.Module):
 def export_encoder(encoder: Encoder, path: Path) -> None:
     example = torch.zeros(2, 4 * PATCH, 4 * PATCH, 3, dtype=torch.uint8)
     graph = trace_graph(encoder, example, {0: "images", 1: "rows", 2: "columns"})
-    # Seven-bit weights cannot overflow on processors without VNNI, so every machine agrees.
-    quantize_dynamic(
-        graph,
-        path,
-        ["MatMul"],
-        per_channel=True,
-        reduce_range=True,
-        weight_type=QuantType.QInt8,
-        extra_options={"MatMulConstBOnly": True},
-    )
+    save_quantised(graph, path)
 
 
 if __name__ == "__main__":
