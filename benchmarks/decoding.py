@@ -44,29 +44,28 @@ def _longest_stall(paths: list[Path]) -> float:
     return 1000 * longest
 
 
-def _stock(paths: list[Path], syntax: uid.UID) -> float | None:
-    return milliseconds(lambda: read_the_stock_way(paths), 1) if has_stock_decoder(syntax) else None
+def _stock(paths: list[Path], syntax: uid.UID, plugin: str) -> float | None:
+    if not has_stock_decoder(syntax, plugin):
+        return None
+    return milliseconds(lambda: read_the_stock_way(paths, plugin), 1)
 
 
 def _rows(folder: Path, name: str, shape: tuple[int, int], views: int) -> Iterator[Row]:
     wavelet = write_copies(folder, shape, uid.JPEG2000Lossless, views)
     lossless = write_copies(folder, shape, uid.JPEGLosslessSV1, views)
+    # GDCM runs the same OpenJPEG as we do, on every core; pylibjpeg runs it on one.
+    ours = milliseconds(lambda: _full_resolution(wavelet), 3)
+    for plugin in ("pylibjpeg", "gdcm"):
+        yield Row(
+            f"JPEG 2000, full resolution, {name}, against {plugin}",
+            ours,
+            _stock(wavelet, uid.JPEG2000Lossless, plugin),
+            target="2x, goal 2.5x",
+        )
     yield Row(
-        f"JPEG 2000, first picture, {name}",
-        milliseconds(lambda: _first_picture(wavelet)),
-        _stock(wavelet[:1], uid.JPEG2000Lossless),
-        target="5x, goal 10x",
-    )
-    yield Row(
-        f"JPEG 2000, full resolution, {name}",
-        milliseconds(lambda: _full_resolution(wavelet), 3),
-        _stock(wavelet, uid.JPEG2000Lossless),
-        target="2x, goal 2.5x",
-    )
-    yield Row(
-        f"Lossless JPEG, full resolution, {name}",
+        f"Lossless JPEG, full resolution, {name}, against gdcm",
         milliseconds(lambda: _full_resolution(lossless), 3),
-        _stock(lossless, uid.JPEGLosslessSV1),
+        _stock(lossless, uid.JPEGLosslessSV1, "gdcm"),
         target="3x, goal 6x",
     )
     stall = max(_longest_stall(wavelet), _longest_stall(lossless))

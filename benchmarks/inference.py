@@ -1,34 +1,48 @@
 """Pixels to findings against the same networks in eager PyTorch, and the cascade against SLIC."""
 
+import functools
+import tempfile
+from pathlib import Path
 from unittest import mock
 
 import cv2
 import numpy as np
+import tifffile
+from pydicom import uid
 from skimage.segmentation import slic
 
+from benchmarks.mammograms import write_copies
 from benchmarks.timing import Row, milliseconds
 from workstation.analysis import encoder
 from workstation.analysis.catalogue import shipped
 from workstation.analysis.model import Model
 from workstation.analysis.pipeline import analyse
 from workstation.cascade.segments import label_segments
-from workstation.domain.analysis import Homogeneity
-from workstation.domain.image import ImageInfo, Modality, Picture
+from workstation.domain.analysis import Homogeneity, Status
+from workstation.domain.image import Modality
+from workstation.imaging.files import load_picture, read_info
 from workstation.imaging.phantoms.histology import histology
-from workstation.imaging.phantoms.mammogram import mammogram
 from workstation.imaging.phantoms.ultrasound import ultrasound
 
 
-def _pictures():
-    images = {
-        Modality.MG: (mammogram("L", "MLO", (4096, 3328), mass=16).pixels >> 4).astype(np.uint8),
-        Modality.US: ultrasound().pixels,
-        Modality.HISTOLOGY: histology((920, 1400)).pixels,
-    }
-    return {key: Picture(each, ImageInfo(each.shape[:2])) for key, each in images.items()}
+def _files(folder):
+    """Uncompressed, so that the time is that of reducing, windowing and analysing the pixels."""
+    rasters = {Modality.US: ultrasound().pixels, Modality.HISTOLOGY: histology((920, 1400)).pixels}
+    (mammogram,) = write_copies(folder, (4096, 3328), uid.ExplicitVRLittleEndian, 1)
+    files = {Modality.MG: mammogram}
+    for modality, pixels in rasters.items():
+        files[modality] = folder / f"{modality}.tif"
+        tifffile.imwrite(files[modality], pixels)
+    return files
 
 
-def _in_pytorch(picture, modality):
+def _examine(path, model):
+    analysis = analyse(load_picture(path), model)
+    assert analysis.status is Status.OK, analysis.error
+    return analysis
+
+
+def _in_pytorch(path, modality):
     """The same pipeline with PyTorch in place of each graph.
 
     Each graph still runs once beforehand and its answers are replayed, so that both sides classify
@@ -57,13 +71,14 @@ def _in_pytorch(picture, modality):
     def dense_twin(name):
         number, mg = int(name.removesuffix(".onnx").rpartition("-")[2]), modality is Modality.MG
         member, inputs = (mg_mass.MEMBERS[number], mammograms) if mg else (us_lesion.MEMBER, scans)
-        network = DenseNetwork(member.backbone, 1 + len(inputs.TRAITS), inputs.STRIDE, False)
+        channels = 1 + len(inputs.TRAITS)
+        network = DenseNetwork(member.backbone, channels, inputs.STRIDE, False, member.stages)
         return twin(shipped(modality).graph(name), network)
 
     model = Model(shipped(modality).folder)
     model.graph = dense_twin
     with mock.patch.object(encoder, "_graph", return_value=twin(encoder._graph(), Encoder(False))):
-        return milliseconds(lambda: analyse(picture, model), 3)
+        return milliseconds(lambda: _examine(path, model), 9)
 
 
 def _cascade(evidence, scale):
@@ -82,20 +97,21 @@ def _cascade(evidence, scale):
 
 
 def run() -> list[Row]:
-    pictures = _pictures()
-    ours = {
-        modality: milliseconds(lambda: analyse(picture, shipped(modality)))  # noqa: B023
-        for modality, picture in pictures.items()
-    }
-    rows = [
-        Row(
-            f"Pixels to findings against PyTorch, {modality.display_name.lower()}, "
-            f"{picture.pixels.shape[1]}x{picture.pixels.shape[0]}",
-            ours[modality],
-            _in_pytorch(picture, modality),
-            target="500 ms; 2.5x, goal 5x",
-        )
-        for modality, picture in pictures.items()
-    ]
-    evidence = analyse(pictures[Modality.MG], shipped(Modality.MG)).evidence
+    with tempfile.TemporaryDirectory() as folder:
+        files = _files(Path(folder))
+        ours = {
+            modality: milliseconds(functools.partial(_examine, path, shipped(modality)), 9)
+            for modality, path in files.items()
+        }
+        rows = [
+            Row(
+                f"Pixels to findings against PyTorch, {modality.display_name.lower()}, "
+                + "x".join(map(str, read_info(path).shape)),
+                ours[modality],
+                _in_pytorch(path, modality),
+                target="500 ms; 2.5x, goal 5x",
+            )
+            for modality, path in files.items()
+        ]
+        evidence = _examine(files[Modality.MG], shipped(Modality.MG)).evidence
     return [*rows, _cascade(evidence, 1), _cascade(evidence, 10**0.5)]

@@ -28,12 +28,13 @@ def write_copies(folder: Path, shape: tuple[int, int], syntax: uid.UID, count: i
     return paths
 
 
-def has_stock_decoder(syntax: uid.UID) -> bool:
-    """Lossless JPEG needs the `bench` extra; without it JPEG 2000 goes through Pillow."""
-    return get_decoder(syntax).is_available
+def has_stock_decoder(syntax: uid.UID, plugin: str) -> bool:
+    """The `bench` extra brings pylibjpeg and GDCM."""
+    return plugin in get_decoder(syntax).available_plugins
 
 
-def read_the_stock_way(paths: list[Path]) -> None:
+def read_the_stock_way(paths: list[Path], plugin: str) -> None:
     for path in paths:
         dataset = pydicom.dcmread(path)
+        dataset.pixel_array_options(decoding_plugin=plugin)
         apply_voi_lut(dataset.pixel_array, dataset)
