@@ -20,11 +20,13 @@ from workstation.training.datasets import load_set
 from workstation.training.defaults import mammograms
 from workstation.training.defaults.erasing import without_masses
 from workstation.training.defaults.export import export_dense
+from workstation.training.defaults.fields import FieldNetwork
 from workstation.training.defaults.network import DenseNetwork
 from workstation.training.defaults.samples import load_samples
 from workstation.training.pictures import picture_of
 
-QUICK = ["--set", "effort=0.0001", "--set", "members=1", "--set", "pretrained=false"]
+QUICK = ["--set", "effort=0.0001", "--set", "pretrained=false"]
+ONE_MEMBER = [*QUICK, "--set", "members=1"]
 
 
 def write_mammograms(root):
@@ -49,9 +51,9 @@ def write_slides(root):
 @pytest.mark.parametrize(
     ("recipe", "write", "settings"),
     [
-        ("mg-mass", write_mammograms, QUICK),
-        ("us-lesion", lambda root: write_set(root, patients=4, folds=("0", "1")), QUICK),
-        ("histology", write_slides, []),
+        ("mg-mass", write_mammograms, ONE_MEMBER),
+        ("us-lesion", lambda root: write_set(root, patients=4, folds=("0", "1")), ONE_MEMBER),
+        ("histology", write_slides, QUICK),
     ],
 )
 def test_a_small_set_gives_a_model_that_reads(tmp_path, recipe, write, settings):
@@ -63,13 +65,26 @@ def test_a_small_set_gives_a_model_that_reads(tmp_path, recipe, write, settings)
     assert next(iter(model.card.figures.values()))["answered"][0] == 1
 
 
-def test_the_exported_detector_agrees_with_pytorch(tmp_path):
+@pytest.mark.parametrize(
+    ("make", "colours"),
+    [
+        (lambda: DenseNetwork("convnext_atto", 3, 8, False), 1),
+        (lambda: DenseNetwork("convnext_tiny", 3, 8, False, stages=3), 1),
+        (lambda: FieldNetwork(False), 3),
+    ],
+    ids=["convolutions", "products", "histology"],
+)
+def test_the_exported_network_agrees_with_pytorch(tmp_path, make, colours):
     torch.manual_seed(0)
-    network, image = DenseNetwork("convnext_atto", 3, 8, False).eval(), torch.randn(1, 1, 96, 160)
-    export_dense(network, tmp_path / "graph.onnx")
+    network, image = make().eval(), 60 * torch.randn(1, colours, 96, 160)
+    for name, weights in network.named_parameters():
+        # These start near zero, which would hide the quantised blocks and the head.
+        if name.endswith(("gamma", "head.1.weight")):
+            torch.nn.init.normal_(weights, std=0.3)
+    export_dense(network, tmp_path / "graph.onnx", colours)
     (exported,) = Graph((tmp_path / "graph.onnx").read_bytes())(image.numpy())
     expected = network(image).detach().numpy()
-    assert np.abs(exported - expected).max() < 0.1 * expected[0, 1].std()
+    assert np.abs(exported - expected).max() < 0.15 * expected[0, -1].std()
 
 
 def test_targets_lie_on_the_mass_and_erasing_removes_it(tmp_path):

@@ -11,6 +11,7 @@ import numpy as np
 from workstation.analysis.encoder import PATCH, encode, overview
 from workstation.analysis.familiarity import Familiarity
 from workstation.analysis.model import Model
+from workstation.analysis.runtime import Graph, side_by_side
 from workstation.analysis.scores import sigmoid
 from workstation.analysis.stages import Assessment, Maps, Opinion, Spot, embedding_of
 from workstation.analysis.tissue import Tissue
@@ -18,12 +19,13 @@ from workstation.domain.analysis import Label
 from workstation.imaging.resample import resize_to
 
 FILE = "tiles.npz"
+NETWORK = "network.onnx"
 _TILE = 20  # patches across
 _WINDOW = 7  # patches that a point of the heat map looks at, across
 
 
 def tiles(pixels: np.ndarray) -> Iterator[tuple[tuple[slice, slice], np.ndarray]]:
-    """Each tile's place in the image's grid of patches, and the encoder's view of its patches."""
+    """Each tile's place in the image's grid of patches, and its pixels."""
     rows, columns = patch_grid(pixels)
     fitted = resize_to(pixels, (rows * PATCH, columns * PATCH))
     cuts = (
@@ -32,7 +34,17 @@ def tiles(pixels: np.ndarray) -> Iterator[tuple[tuple[slice, slice], np.ndarray]
     )
     for (top, bottom), (left, right) in itertools.product(*cuts):
         tile = fitted[top * PATCH : bottom * PATCH, left * PATCH : right * PATCH]
-        yield np.s_[top:bottom, left:right], encode(tile[None])[1][0]
+        yield np.s_[top:bottom, left:right], tile
+
+
+def patch_views(tile: np.ndarray) -> np.ndarray:
+    return encode(tile[None])[1][0]
+
+
+def network_logits(network: Graph, tile: np.ndarray) -> np.ndarray:
+    """One for each of the tile's patches."""
+    (logits,) = network(tile.transpose(2, 0, 1)[None].astype(np.float32))
+    return resize_to(logits[0, 0], patch_grid(tile))
 
 
 def patch_grid(pixels: np.ndarray) -> tuple[int, int]:
@@ -53,6 +65,7 @@ def image_logit(logits: np.ndarray) -> float:
 @dataclass(frozen=True, eq=False)
 class TileHead:
     weights: np.ndarray  # on a tile's texture
+    on_network: np.ndarray
     bias: np.ndarray
     centre: np.ndarray
     axes: np.ndarray  # reduce a texture to an embedding
@@ -63,27 +76,32 @@ class TileDetector:
 
     def __init__(self, model: Model, _settings: Mapping[str, Any]) -> None:
         self._head = TileHead(**model.arrays(FILE))
+        self._network = model.graph(NETWORK)
 
     def detect(self, tissue: Tissue) -> Maps:
-        head, grid = self._head, patch_grid(tissue.pixels)
+        grid = patch_grid(tissue.pixels)
         filled = resize_to(tissue.mask.astype(np.float32), grid)
-        heat, looks = np.zeros(grid, np.float32), np.zeros((*grid, head.axes.shape[1]), np.float32)
-        logits, shares = [], []
-        for place, cells in tiles(tissue.pixels):
-            whole = texture(cells)
-            logits.append(whole @ head.weights + head.bias)
-            shares.append(filled[place].mean())
-            # Each patch's own part in the tile's logit; over the tile these average to it.
-            (mean, spread), (on_mean, on_spread) = np.split(whole, 2), np.split(head.weights, 2)
-            offset = cells - mean
-            heat[place] = logits[-1] + offset @ on_mean
-            heat[place] += (offset**2 / (spread + 1e-6) - spread) @ on_spread / 2
-            looks[place] = (whole - head.centre) @ head.axes
+        heat = np.zeros(grid, np.float32)
+        looks = np.zeros((*grid, self._head.axes.shape[1]), np.float32)
+        places, pixels = zip(*tiles(tissue.pixels), strict=True)
+        for place, (logits, look) in zip(places, side_by_side(self._read, pixels), strict=True):
+            heat[place], looks[place] = logits, look
         smooth = cv2.GaussianBlur(heat, (0, 0), _WINDOW / 3)
         fine = cv2.resize(smooth, tissue.mask.shape[::-1], interpolation=cv2.INTER_CUBIC)
         # Tiles of bare glass have no say.
-        counted = np.array(logits)[np.array(shares) >= 0.5 * max(shares)]
-        return Maps(sigmoid(fine), {"tiles": counted, "looks": looks})
+        means, shares = np.array([(heat[at].mean(), filled[at].mean()) for at in places]).T
+        return Maps(sigmoid(fine), {"tiles": means[shares >= 0.5 * shares.max()], "looks": looks})
+
+    def _read(self, tile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each patch's own part in the tile's logit, which is their mean; and the tile's look."""
+        head, cells = self._head, patch_views(tile)
+        whole = texture(cells)
+        (mean, spread), (on_mean, on_spread) = np.split(whole, 2), np.split(head.weights, 2)
+        offset = cells - mean
+        logits = whole @ head.weights + head.bias + offset @ on_mean
+        logits += (offset**2 / (spread + 1e-6) - spread) @ on_spread / 2
+        logits += head.on_network * network_logits(self._network, tile)
+        return logits, (whole - head.centre) @ head.axes
 
 
 class SlideClassifier:

@@ -1,4 +1,4 @@
-"""The training loop of the dense network, with checkpoints."""
+"""The training loop of the shipped networks, with checkpoints."""
 
 import math
 import shutil
@@ -8,12 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import tqdm
 
 from workstation.training import curves
-from workstation.training.defaults.network import DenseNetwork
 
 _CHECKPOINT_EVERY = 100
 
@@ -22,7 +20,7 @@ _CHECKPOINT_EVERY = 100
 class Example:
     """One crop. Channel 0 of the targets is the lesion; the rest say what it is like."""
 
-    image: np.ndarray  # (rows, columns)
+    image: np.ndarray  # (rows, columns), then the colours if it has any
     targets: np.ndarray  # (channels, rows / stride, columns / stride)
     weights: np.ndarray  # like targets; zero where nothing is known
 
@@ -31,8 +29,14 @@ Batches = Callable[[np.random.Generator, float], list[Example]]  # given the sha
 
 
 def fit(
-    network: DenseNetwork, batches: Batches, steps: int, rate: float, seed: int, checkpoint: Path
-) -> DenseNetwork:
+    network: torch.nn.Module,
+    batches: Batches,
+    steps: int,
+    rate: float,
+    seed: int,
+    checkpoint: Path,
+    loss_of: Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor],
+) -> torch.nn.Module:
     """Train, or go on from the checkpoint. Returns the running average of the weights."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network = network.to(device, memory_format=torch.channels_last).train()
@@ -63,9 +67,10 @@ def fit(
         warmth = min(1.0, (step + 1) / (0.05 * steps))
         for group, peak in zip(optimiser.param_groups, rates, strict=True):
             group["lr"] = peak * warmth * (0.51 + 0.49 * math.cos(math.pi * step / steps))
+        planes = images.reshape(*images.shape[:3], -1).permute(0, 3, 1, 2)
         with torch.autocast(device, torch.bfloat16, enabled=halved):
-            logits = run(images[:, None].contiguous(memory_format=torch.channels_last))
-        loss = _loss(logits.float(), targets, weights)
+            logits = run(planes.contiguous(memory_format=torch.channels_last))
+        loss = loss_of(logits.float(), targets, weights)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
@@ -79,21 +84,3 @@ def fit(
             torch.save({"step": step + 1} | {n: p.state_dict() for n, p in parts.items()}, partial)
             partial.replace(checkpoint)
     return average.module.cpu().eval()
-
-
-def _loss(logits: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    entropy = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
-    entropy = entropy * weights
-    evidence, lesion = logits[:, 0].flatten(1), targets[:, 0].flatten(1)
-    present = lesion.amax(1) > 0.7
-    found = evidence.sigmoid()
-    overlap = (2 * (found * lesion).sum(1) + 1) / ((found**2).sum(1) + (lesion**2).sum(1) + 1)
-    # A finding is a peak, so the best point in each lesion and the worst outside count again.
-    hit = evidence.masked_fill(lesion < 0.5, -30).amax(1)
-    near = functional.max_pool2d(targets[:, :1], 5, 1, 2).flatten(1) > 0.05
-    stray = evidence.masked_fill(near, -30).amax(1)
-    peaks = functional.softplus(-hit) * present + functional.softplus(stray)
-    traits = entropy[:, 1:].sum((2, 3)).sum(1)
-    return (
-        4 * entropy[:, 0].mean() + ((1 - overlap) * present).mean() + 0.25 * peaks.mean()
-    ) + traits.mean()

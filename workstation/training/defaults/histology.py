@@ -1,7 +1,11 @@
-"""The recipe `histology`: a linear head on the texture of the frozen encoder's patches."""
+"""The recipe `histology`: a linear head on the frozen encoder's texture, and a network beside it.
+
+In BreakHis the stain alone tells much of the label. The network is taught to ignore the stain; the
+head sees some of it, since a tissue's colour also tells how many nuclei it has.
+"""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +14,7 @@ from sklearn.linear_model import Ridge
 from workstation.analysis import tiles
 from workstation.analysis.card import Card, Stage, digest, write_card
 from workstation.analysis.encoder import overview
+from workstation.analysis.runtime import Graph
 from workstation.analysis.scores import sigmoid
 from workstation.domain.analysis import Analysis, Label, Status
 from workstation.domain.errors import WorkstationError
@@ -17,14 +22,16 @@ from workstation.domain.image import Modality
 from workstation.training.cache import remembered, stamp
 from workstation.training.datasets import Case
 from workstation.training.defaults.cards import describe
+from workstation.training.defaults.fields import images_of_patient, train_field_network
 from workstation.training.defaults.probes import principal_axes, with_bias, write_familiarity
 from workstation.training.defaults.samples import Sample, load_samples
 from workstation.training.defaults.stains import remagnified, restained
 from workstation.training.logistic import fit_logistic
 from workstation.training.recipes import Options
 
-# `restained` is how much the copy in another slide's stain counts beside the image itself.
-SETTINGS = {"version": "local", "restained": 1.0}
+# `restained` is how much the copy in another slide's stain counts beside the image itself,
+# and `network` how much the network's score counts beside the head's.
+SETTINGS = {"version": "local", "restained": 0.2, "network": 0.6, "effort": 1.0, "pretrained": True}
 
 _CARD = Card(
     "histology",
@@ -40,19 +47,9 @@ _CARD = Card(
     ),
 )
 _FAMILIAR = (0.85, 0.79)
-_DEPTH_SHARES = (1.0, 0.5, 0.5)  # the encoder's middle knows texture; its end knows objects
-_RIDGE = 2.0
+_DEPTH_SHARES = (1.0, 0.4, 0.3)  # the encoder's middle knows texture; its end knows objects
+_RIDGE = 0.7
 _DIMENSIONS = 62
-
-
-@dataclass(frozen=True, eq=False)
-class _Views:
-    """The textures of an image's tiles: as it is, at another magnification, in another stain."""
-
-    plain: np.ndarray
-    zoomed: np.ndarray
-    restained: np.ndarray
-    overview: np.ndarray
 
 
 def train(cases: Sequence[Case], out: Path, options: Options) -> None:
@@ -63,22 +60,26 @@ def train(cases: Sequence[Case], out: Path, options: Options) -> None:
         raise WorkstationError(
             "This recipe needs benign and malignant images, in two folds or more"
         )
-    views = _views(samples, options)
-    textures = np.array(
-        [[each.mean(0) for each in (v.plain, v.zoomed, v.restained)] for v in views]
-    )
-    shares = np.array([1, 1, options.settings["restained"]])
+    textures, overviews = _encoded(samples, options)
+    shares = np.outer(1 / images_of_patient(samples), [1, 1, options.settings["restained"]])
 
-    unseen = np.zeros(textures.shape[:2])
-    for fold in set(folds):
-        weights, bias = _ridge(textures[folds != fold], truth[folds != fold], shares)
-        unseen[folds == fold] = textures[folds == fold] @ weights + bias
+    by_head, by_network = np.zeros((2, *textures.shape[:2]))
+    for fold in sorted(set(folds)):
+        held = folds == fold
+        weights, bias = _ridge(textures[~held], truth[~held], shares[~held])
+        by_head[held] = textures[held] @ weights + bias
+        by_network[held] = _try_network(samples, held, options)
+    on_network = options.settings["network"] * by_head[:, 0].std() / (by_network[:, 0].std() + 1e-6)
+    unseen = by_head + on_network * by_network
     gain, offset = 5 * fit_logistic(5 * with_bias(unseen[:, 0]), truth)
     weights, bias = _ridge(textures, truth, shares)
+    train_field_network(samples, out / tiles.NETWORK, options)
     centre, axes = principal_axes(textures[:, 0], _DIMENSIONS)
-    head = tiles.TileHead((gain * weights).astype("f4"), gain * bias + offset, centre, axes)
+    head = tiles.TileHead(
+        (gain * weights).astype("f4"), gain * on_network, gain * bias + offset, centre, axes
+    )
     np.savez(out / tiles.FILE, **asdict(head))
-    write_familiarity(out, np.array([each.overview for each in views]), _FAMILIAR)
+    write_familiarity(out, overviews, _FAMILIAR)
 
     scores = sigmoid(gain * unseen + offset)
     answers = [
@@ -109,27 +110,48 @@ def _ridge(textures: np.ndarray, truth: np.ndarray, shares: np.ndarray) -> tuple
     scale = np.float32(depths / np.linalg.norm(depths) / (textures[:, 0].std(0) + 1e-3))
     ridge = Ridge(_RIDGE).fit(
         textures.reshape(-1, width) * scale,
-        truth.repeat(len(shares)) - 0.5,
-        np.tile(shares / shares.sum(), len(truth)),
+        truth.repeat(shares.shape[1]) - 0.5,
+        len(truth) * shares.ravel() / shares.sum(),
     )
     return ridge.coef_ * scale, float(ridge.intercept_)
 
 
-def _views(samples: Sequence[Sample], options: Options) -> list[_Views]:
-    def textures(pixels: np.ndarray) -> np.ndarray:
-        return np.array([tiles.texture(cells) for _, cells in tiles.tiles(pixels)])
+def _views(samples: Sequence[Sample], index: int, seed: int) -> list[list[np.ndarray]]:
+    """An image's tiles: as it is, at another magnification, and in another stain as well."""
+    pixels, rng = samples[index].tissue.pixels, np.random.default_rng([seed, index])
+    stained = restained(pixels, samples[int(rng.integers(len(samples)))].tissue.pixels)
+    varied = (pixels, remagnified(pixels, rng), remagnified(stained, rng))
+    return [[tile for _, tile in tiles.tiles(each)] for each in varied]
 
-    def view(index: int) -> _Views:
-        tissue, rng = samples[index].tissue, np.random.default_rng([options.seed, index])
-        stained = restained(tissue.pixels, samples[int(rng.integers(len(samples)))].tissue.pixels)
-        varied = (tissue.pixels, remagnified(tissue.pixels, rng), remagnified(stained, rng))
-        plain, zoomed, other = map(textures, varied)
-        return _Views(plain, zoomed, other, overview(tissue))
 
-    return remembered(
+def _encoded(samples: Sequence[Sample], options: Options) -> tuple[np.ndarray, np.ndarray]:
+    """The mean texture of each view of each image, and each image's overview."""
+
+    def encode(index: int) -> tuple[list[np.ndarray], np.ndarray]:
+        views = _views(samples, index, options.seed)
+        textures = [[tiles.texture(tiles.patch_views(tile)) for tile in view] for view in views]
+        return [np.mean(each, 0) for each in textures], overview(samples[index].tissue)
+
+    results = remembered(
         "tiles",
         range(len(samples)),
         lambda index: stamp(samples[index].case.path),
-        lambda batch: [*map(view, batch)],
+        lambda batch: [*map(encode, batch)],
         folder=options.work,
+    )
+    textures, overviews = map(np.array, zip(*results, strict=True))
+    return textures, overviews
+
+
+def _try_network(samples: Sequence[Sample], held: np.ndarray, options: Options) -> np.ndarray:
+    """What a network that learned from the other images says of each view of the held ones."""
+    path = options.work / f"network-without-image-{held.argmax()}.onnx"
+    train_field_network([samples[index] for index in np.flatnonzero(~held)], path, options)
+    network = Graph(path.read_bytes())
+
+    def logit(view: Sequence[np.ndarray]) -> float:
+        return float(np.mean([tiles.network_logits(network, tile).mean() for tile in view]))
+
+    return np.array(
+        [[*map(logit, _views(samples, at, options.seed))] for at in np.flatnonzero(held)]
     )

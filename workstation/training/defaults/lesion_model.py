@@ -37,7 +37,7 @@ from workstation.training.defaults.heads import (
     descriptors,
     fit_heads,
 )
-from workstation.training.defaults.network import DenseNetwork
+from workstation.training.defaults.network import DenseNetwork, dense_loss
 from workstation.training.defaults.probes import with_bias, write_familiarity
 from workstation.training.defaults.samples import Sample, Trait, load_samples
 from workstation.training.logistic import fit_logistic
@@ -59,6 +59,7 @@ class Member:
     backbone: str
     phases: Sequence[Phase]
     passes: Sequence[tuple[float, Sequence[int]]]  # the scale, and the axes to flip
+    stages: int = 4  # the last holds half of a backbone's weights
 
 
 @dataclass(frozen=True)
@@ -128,13 +129,15 @@ def _train_detector(
     plan: Plan, member: Member, samples: Sequence[Sample], seed: int, options: Options, path: Path
 ) -> None:
     torch.manual_seed(seed)
-    pretrained = options.settings["pretrained"]
-    network = DenseNetwork(member.backbone, 1 + len(plan.traits), plan.stride, pretrained)
+    channels, pretrained = 1 + len(plan.traits), options.settings["pretrained"]
+    network = DenseNetwork(member.backbone, channels, plan.stride, pretrained, member.stages)
     for number, phase in enumerate(member.phases):
         steps = max(1, round(phase.steps * options.settings["effort"]))
         batches = functools.partial(phase.batch, samples)
         checkpoint = options.work / f"{path.stem}-phase-{number}.pt"
-        network = fit(network, batches, steps, phase.rate, seed + 100 * number, checkpoint)
+        network = fit(
+            network, batches, steps, phase.rate, seed + 100 * number, checkpoint, dense_loss
+        )
     export_dense(network, path)
 
 

@@ -9,9 +9,11 @@ _WIDTH = 64
 
 
 class DenseNetwork(nn.Module):
-    """A pretrained backbone whose maps are summed from coarse to fine, down to `stride`."""
+    """A pretrained backbone whose maps are summed from its first `stages` down to `stride`."""
 
-    def __init__(self, backbone: str, channels: int, stride: int, pretrained: bool = True) -> None:
+    def __init__(
+        self, backbone: str, channels: int, stride: int, pretrained: bool = True, stages: int = 4
+    ) -> None:
         super().__init__()
         self.stride = stride
         self.backbone = timm.create_model(
@@ -20,7 +22,7 @@ class DenseNetwork(nn.Module):
             features_only=True,
             in_chans=1,
             drop_path_rate=0.1,
-            out_indices=range(-3 if stride == 8 else -4, 0),
+            out_indices=range(1 if stride == 8 else 0, stages),
         )
         self.laterals = nn.ModuleList(
             nn.Sequential(timm.layers.LayerNorm2d(width), nn.Conv2d(width, _WIDTH, 1))
@@ -48,3 +50,21 @@ def _blend(light: bool) -> nn.Module:
     return nn.Sequential(
         nn.Conv2d(_WIDTH, _WIDTH, 3, padding=1, groups=_WIDTH if light else 1), nn.ReLU()
     )
+
+
+def dense_loss(logits: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    entropy = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+    entropy = entropy * weights
+    evidence, lesion = logits[:, 0].flatten(1), targets[:, 0].flatten(1)
+    present = lesion.amax(1) > 0.7
+    found = evidence.sigmoid()
+    overlap = (2 * (found * lesion).sum(1) + 1) / ((found**2).sum(1) + (lesion**2).sum(1) + 1)
+    # A finding is a peak, so the best point in each lesion and the worst outside count again.
+    hit = evidence.masked_fill(lesion < 0.5, -30).amax(1)
+    near = functional.max_pool2d(targets[:, :1], 5, 1, 2).flatten(1) > 0.05
+    stray = evidence.masked_fill(near, -30).amax(1)
+    peaks = functional.softplus(-hit) * present + functional.softplus(stray)
+    traits = entropy[:, 1:].sum((2, 3)).sum(1)
+    return (
+        4 * entropy[:, 0].mean() + ((1 - overlap) * present).mean() + 0.25 * peaks.mean()
+    ) + traits.mean()
