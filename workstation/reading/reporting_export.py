@@ -88,7 +88,7 @@ def _write(folder: Path, files: Files) -> list[Path]:
     """Nothing appears, and nothing is replaced, until every file is complete."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        drafts: dict[Path, Path] = {}
+        drafts: dict[str, Path] = {}
         for name, content in files:
             drafts[name] = Path(scratch, str(len(drafts)))
             drafts[name].write_bytes(content)

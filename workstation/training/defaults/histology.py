@@ -146,12 +146,12 @@ def _encoded(samples: Sequence[Sample], options: Options) -> tuple[np.ndarray, n
 def _try_network(samples: Sequence[Sample], held: np.ndarray, options: Options) -> np.ndarray:
     """What a network that learned from the other images says of each view of the held ones."""
     path = options.work / f"network-without-image-{held.argmax()}.onnx"
-    train_field_network([samples[index] for index in np.flatnonzero(~held)], path, options)
+    train_field_network([samples[index] for index in np.flatnonzero(~held).tolist()], path, options)
     network = Graph(path.read_bytes())
 
     def logit(view: Sequence[np.ndarray]) -> float:
         return float(np.mean([tiles.network_logits(network, tile).mean() for tile in view]))
 
     return np.array(
-        [[*map(logit, _views(samples, at, options.seed))] for at in np.flatnonzero(held)]
+        [[*map(logit, _views(samples, at, options.seed))] for at in np.flatnonzero(held).tolist()]
     )
