@@ -52,6 +52,7 @@ def _in_pytorch(path, modality):
 
     from workstation.training.defaults import mammograms, mg_mass, scans, us_lesion
     from workstation.training.defaults.encoder import Encoder
+    from workstation.training.defaults.fields import FieldNetwork
     from workstation.training.defaults.network import DenseNetwork
 
     def twin(graph, network):
@@ -69,6 +70,8 @@ def _in_pytorch(path, modality):
         return run
 
     def dense_twin(name):
+        if modality is Modality.HISTOLOGY:
+            return twin(shipped(modality).graph(name), FieldNetwork(False))
         number, mg = int(name.removesuffix(".onnx").rpartition("-")[2]), modality is Modality.MG
         member, inputs = (mg_mass.MEMBERS[number], mammograms) if mg else (us_lesion.MEMBER, scans)
         channels = 1 + len(inputs.TRAITS)

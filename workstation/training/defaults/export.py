@@ -35,6 +35,7 @@ def trace_graph(
 def export_dense(network: torch.nn.Module, path: Path, colours: int = 1) -> None:
     graph = trace_graph(network, torch.zeros(1, colours, 64, 64), {2: "rows", 3: "columns"})
     save_quantised(with_byte_filters(as_products(graph)), path)
+    drop_notes(path)
 
 
 def save_quantised(model: onnx.ModelProto, path: Path) -> None:
@@ -92,3 +93,12 @@ def with_byte_filters(model: onnx.ModelProto) -> onnx.ModelProto:
         graph.node.insert(0, helper.make_node("Mul", [f"{name}.f", f"{name}.scale"], [name]))
         graph.node.insert(0, widen)
     return model
+
+
+def drop_notes(path: Path) -> None:
+    """Nodes' names and inferred shapes, which only take room."""
+    model = onnx.load(path)
+    del model.graph.value_info[:]
+    for node in model.graph.node:
+        node.ClearField("name")
+    onnx.save(model, path)

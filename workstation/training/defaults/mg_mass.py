@@ -18,7 +18,7 @@ from workstation.training.defaults.lesion_model import (
 )
 from workstation.training.recipes import Options
 
-SETTINGS = {"version": "local", "effort": 1.0, "members": 2, "pretrained": True}
+SETTINGS = {"version": "local", "effort": 1.0, "members": 3, "pretrained": True}
 
 _CARD = Card(
     "mg-mass",
@@ -42,6 +42,12 @@ MEMBERS = (
         "convnext_pico.d1_in1k",
         [Phase(mammograms.batch, 2800, 3e-4), Phase(mammograms.batch_with_normals, 900, 1.5e-4)],
         [(0.9, [0])],
+    ),
+    Member(
+        "convnext_tiny.fb_in22k",
+        [Phase(mammograms.batch, 2300, 2.5e-4), Phase(mammograms.batch_with_normals, 1100, 1.2e-4)],
+        [(1.0, []), (0.8, [0])],
+        stages=3,
     ),
 )
 # Normal mammograms may get half a false mark each; the rest is room for another scanner.
