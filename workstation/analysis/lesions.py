@@ -11,6 +11,7 @@ from workstation.analysis.contrast import standardise
 from workstation.analysis.encoder import PATCH, encode, overview
 from workstation.analysis.familiarity import Familiarity
 from workstation.analysis.model import Model
+from workstation.analysis.runtime import side_by_side
 from workstation.analysis.scores import logit, sigmoid
 from workstation.analysis.stages import Assessment, Maps, Opinion, Spot, embedding_of
 from workstation.analysis.tissue import Tissue
@@ -30,8 +31,8 @@ def close_ups(
         standardise(grey, mask, settings["flatten"]).clip(-3), None, 38, 114
     )
     patches = settings["patches"]
-    views = []
-    for region in regions:
+
+    def view(region: np.ndarray) -> np.ndarray:
         left, top, width, height = cv2.boundingRect(region.view(np.uint8))
         side = max(_LEAST_SIDE, round(_CONTEXT * max(width, height)))
         middle = (left + (width - 1) / 2, top + (height - 1) / 2)
@@ -42,10 +43,9 @@ def close_ups(
         # One at a time: the quantised encoder scales by the batch, so neighbours would matter.
         whole, cells = encode(resize_to(crop, (patches * PATCH,) * 2)[None])
         share = resize_to(inside, (patches, patches)).ravel() + np.float32(0.01)
-        views.append(
-            np.concatenate([whole[0], share @ cells.reshape(patches**2, -1) / share.sum()])
-        )
-    return np.array(views)
+        return np.concatenate([whole[0], share @ cells.reshape(patches**2, -1) / share.sum()])
+
+    return np.array(side_by_side(view, regions))
 
 
 def detector_views(maps: Maps, spots: Sequence[Spot]) -> np.ndarray:
