@@ -13,7 +13,7 @@ from skimage.segmentation import slic
 
 from benchmarks.mammograms import write_copies
 from benchmarks.timing import Row, milliseconds
-from workstation.analysis import encoder
+from workstation.analysis import encoder, runtime
 from workstation.analysis.catalogue import shipped
 from workstation.analysis.model import Model
 from workstation.analysis.pipeline import analyse
@@ -81,7 +81,10 @@ def _in_pytorch(path, modality):
     model = Model(shipped(modality).folder)
     model.graph = dense_twin
     with mock.patch.object(encoder, "_graph", return_value=twin(encoder._graph(), Encoder(False))):
-        return milliseconds(lambda: _examine(path, model), 9)
+        together = milliseconds(lambda: _examine(path, model), 9)
+        # PyTorch may prefer its networks one after another, each on all cores: it gets its best.
+        with mock.patch.object(runtime, "_threads", return_value=1):
+            return min(together, milliseconds(lambda: _examine(path, model), 9))
 
 
 def _cascade(evidence, scale):

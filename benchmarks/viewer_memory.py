@@ -22,6 +22,9 @@ from benchmarks.viewer_scene import (
 )
 from tests.builders import breast, write_dicom
 from tests.ui.viewer.room import image_of, study_of
+from workstation.analysis.catalogue import shipped
+from workstation.domain.analysis import Status
+from workstation.reading.examining import examine
 
 COUNT = 100
 SLICES, SLICE_SHAPE = 60, (2457, 1996)
@@ -60,6 +63,9 @@ def run() -> list[Row]:
         for study, following in pairwise(studies):
             viewer.show_study(study)
             viewer.prefetch(following)
+            # One view stands for the four: what the model holds does not grow with their number.
+            first = following.images[0]
+            assert examine(first.path, first.info, shipped).status is Status.OK
             until_painted(lambda: not viewer.busy)
         after_studies = _peak_megabytes()
 
@@ -69,7 +75,7 @@ def run() -> list[Row]:
             viewer.feed.scroll(canvas.pane, by)
             until_painted(lambda: canvas.frame_index == canvas.pane.index)
             assert canvas.frame, canvas.error
-    what = "Peak memory: 100 four-view studies of 13 and 26 megapixels, read ahead"
+    what = "Peak memory: 100 four-view studies of 13 and 26 megapixels, read ahead and analysed"
     return [
         Row(what, after_studies, unit="MB", target=TARGET),
         Row(

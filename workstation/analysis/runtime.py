@@ -1,6 +1,8 @@
 """ONNX graphs, run on the best provider that is installed."""
 
+import functools
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -11,6 +13,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+_starting = threading.Lock()
 
 
 def _threads() -> int:
@@ -24,13 +27,28 @@ def side_by_side(run: Callable[[Item], Result], items: Iterable[Item]) -> list[R
         return list(pool.map(run, items))
 
 
+@functools.cache
+def _share_memory() -> None:
+    """One pool for all graphs; each would otherwise keep its own peak for good."""
+    import onnxruntime as ort
+
+    place = ort.OrtMemoryInfo(
+        "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
+    )
+    ort.create_and_register_allocator(place, ort.OrtArenaCfg({}))
+
+
 class Graph:
     """Safe to call from any thread; it releases the GIL while it runs."""
 
     def __init__(self, content: bytes) -> None:
         import onnxruntime
 
+        with _starting:
+            _share_memory()
         options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.enable_mem_pattern = False  # it plans a block for each shape, and shapes vary
         options.log_severity_level = 4  # errors arrive as exceptions
         options.intra_op_num_threads = _threads()
         # Spinning threads would take the cores from decoding and from the window.
