@@ -20,6 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests import builders
 from workstation.imaging.files import render
+from workstation.imaging.phantoms.mammogram import mammogram
 
 DEMO_STUDIES = 5
 PATIENCE_S = 480
@@ -68,7 +69,7 @@ def check_every_encoding(bundle: Bundle) -> None:
 def check_analysis(bundle: Bundle) -> None:
     """On a file large enough for reduced JPEG 2000 decoding."""
     path = bundle.scratch / "large.dcm"
-    builders.write_dicom(path, builders.breast((2800, 2200)), uid.JPEG2000Lossless)
+    builders.write_dicom(path, mammogram("L", "MLO", (2800, 2200)).pixels, uid.JPEG2000Lossless)
     (line,) = bundle.lines("analyze", path, "--jobs", 2, "--overlays", "out", "--dicom-out", "out")
     assert line["status"] == "ok", line
 
