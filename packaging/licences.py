@@ -25,6 +25,7 @@ under that distribution's terms. Each model's card names the licences of what it
 | Python | PSF-2.0 |
 | PyInstaller's bootloader | GPL-2.0-or-later with an exception for bundled programs |
 | Noto fonts | OFL-1.1 |
+| DINOv2-small and ConvNeXt weights, inside the models | Apache-2.0 |
 """
 
 
