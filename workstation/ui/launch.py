@@ -1,5 +1,6 @@
 """Runs the application, from making it to ending its threads."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -22,6 +23,7 @@ from workstation.ui.theme import add_fonts, apply_theme
 from workstation.ui.window import MainWindow
 
 _REFUSAL_MS = 30_000
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def run(paths: Sequence[Path] = (), demo: bool = False) -> int:
@@ -53,7 +55,16 @@ def application() -> QApplication:
     apply_theme(app)
     # Every call from Qt into Python waits this long for a busy worker to let go of the GIL.
     sys.setswitchinterval(0.001)
+    if sys.platform == "linux":
+        _give_back_freed_images()
     return app
+
+
+def _give_back_freed_images() -> None:
+    """glibc learns to keep freed blocks of up to 32 MB for each thread: 300 MB over a day."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_THRESHOLD, 9 * 2**20)  # just above a picture of a full-HD screen
+    libc.mallopt(_M_TRIM_THRESHOLD, 18 * 2**20)
 
 
 @contextmanager
