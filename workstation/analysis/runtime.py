@@ -17,13 +17,13 @@ _starting = threading.Lock()
 
 
 def _threads() -> int:
-    """joblib's workers get their share of the cores through OMP_NUM_THREADS."""
-    return int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+    """joblib's workers get their share of the cores through OMP_NUM_THREADS; else 0."""
+    return int(os.environ.get("OMP_NUM_THREADS") or 0)
 
 
 def side_by_side(run: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """These graphs are small: a run to each core is quicker than each run across the cores."""
-    with ThreadPoolExecutor(min(_threads(), 4), "workstation-graph") as pool:
+    with ThreadPoolExecutor(min(_threads() or os.cpu_count() or 1, 4), "workstation-graph") as pool:
         return list(pool.map(run, items))
 
 
@@ -50,7 +50,7 @@ class Graph:
         options.add_session_config_entry("session.use_env_allocators", "1")
         options.enable_mem_pattern = False  # it plans a block for each shape, and shapes vary
         options.log_severity_level = 4  # errors arrive as exceptions
-        options.intra_op_num_threads = _threads()
+        options.intra_op_num_threads = _threads()  # 0 leaves it to the runtime
         # Spinning threads would take the cores from decoding and from the window.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A graph may name files of weights; those would escape the card's hashes.
