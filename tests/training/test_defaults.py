@@ -84,7 +84,8 @@ def test_the_exported_network_agrees_with_pytorch(tmp_path, make, colours):
     export_dense(network, tmp_path / "graph.onnx", colours)
     (exported,) = Graph((tmp_path / "graph.onnx").read_bytes())(image.numpy())
     expected = network(image).detach().numpy()
-    assert np.abs(exported - expected).max() < 0.1 * expected[0, min(1, expected.shape[1] - 1)].std()
+    spread = expected[0, min(1, expected.shape[1] - 1)].std()
+    assert np.abs(exported - expected).max() < 0.1 * spread
 
 
 def test_targets_lie_on_the_mass_and_erasing_removes_it(tmp_path):

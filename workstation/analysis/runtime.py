@@ -23,7 +23,8 @@ def _threads() -> int:
 
 def side_by_side(run: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """These graphs are small: a run to each core is quicker than each run across the cores."""
-    with ThreadPoolExecutor(min(_threads() or os.cpu_count() or 1, 4), "workstation-graph") as pool:
+    cores = _threads() or os.cpu_count() or 1
+    with ThreadPoolExecutor(min(cores, 4), "workstation-graph") as pool:
         return list(pool.map(run, items))
 
 
