@@ -70,6 +70,13 @@ def test_the_form_asks_once_for_what_files_do_not_say(desk, tmp_path):
     assert [(i.info.side, i.info.view) for i in study.images] == [("L", "MLO"), ("R", "CC")]
 
 
+def test_no_file_name_is_shown_while_identity_is_hidden(desk, tmp_path):
+    desk.start().press("Ctrl+I").window.importer.open([write_pngs(tmp_path, "Jane Roe.png")])
+    text = desk.settle().visible_text()
+    assert "Show identities first" in text and "Roe" not in text
+    assert not desk.window.findChildren(ImportForm) and desk.worklist() == []
+
+
 def test_nameless_files_stay_apart_and_a_cancelled_form_imports_nothing(desk, tmp_path):
     desk.start(write_pngs(tmp_path, "a.png", "b.png")).dialog(ImportForm).reject()
     assert desk.settle().worklist() == []

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from workstation.reading.importing import Gaps
 
 _STUDIES_COMPARED = 10
+_NAMES_NEEDED = (
+    "Nothing was imported. Side and view are asked by file name, which may name the patient. "
+    "Show identities first: Ctrl+I."
+)
 
 
 class Importer(QObject):
@@ -58,7 +62,9 @@ class Importer(QObject):
 
         def looked(gaps: "Gaps") -> None:
             self._surveyed(key)
-            if gaps.patient or gaps.modality or gaps.unplaced:
+            if gaps.unplaced and self._context.identity_hidden:
+                self._context.say(_NAMES_NEEDED, "warning")
+            elif gaps.patient or gaps.modality or gaps.unplaced:
                 form = ImportForm(self._context, gaps, self._window)
                 form.answered.connect(lambda given: self.start(chosen, given))
                 form.open()
