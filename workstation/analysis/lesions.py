@@ -100,9 +100,13 @@ class LesionClassifier:
         self._settings = settings
 
     def classify(self, tissue: Tissue, maps: Maps, spots: Sequence[Spot]) -> Assessment:
-        whole = overview(tissue)
+        regions = [spot.region for spot in spots]
+        looks = (
+            lambda: close_ups(tissue.grey, tissue.mask, regions, self._settings),
+            lambda: overview(tissue),
+        )
+        close, whole = side_by_side(lambda look: look(), looks)
         unfamiliar = self._familiarity.check(whole)
-        close = close_ups(tissue.grey, tissue.mask, [spot.region for spot in spots], self._settings)
         views = detector_views(maps, spots)
         opinions = self._heads.opinions(close, views, self._settings["descriptors"])
         return Assessment(opinions, density=self._heads.density_of(whole), unfamiliar=unfamiliar)
