@@ -17,7 +17,7 @@ from workstation.domain.image import Modality
 from workstation.imaging.phantoms.histology import histology
 from workstation.imaging.phantoms.mammogram import mammogram
 from workstation.training.datasets import load_set
-from workstation.training.defaults import mammograms
+from workstation.training.defaults import mammograms, us_lesion
 from workstation.training.defaults.erasing import without_masses
 from workstation.training.defaults.export import export_dense
 from workstation.training.defaults.fields import FieldNetwork
@@ -63,6 +63,16 @@ def test_a_small_set_gives_a_model_that_reads(tmp_path, recipe, write, settings)
     result = analyse(picture_of(load_set(labelled).cases[0], model.card.modality), model)
     assert (result.status, result.model) == ("ok", f"{recipe} local")
     assert next(iter(model.card.figures.values()))["answered"][0] == 1
+
+
+def test_a_lone_detector_gets_its_threshold_on_the_scores_that_it_gives(tmp_path, monkeypatch):
+    answers = []
+    monkeypatch.setattr(us_lesion, "_threshold", lambda given: answers.extend(given) or 0.5)
+    labelled = write_set(tmp_path / "set", patients=4, folds=("0", "1"))
+    main(["train", "us-lesion", str(labelled), "-o", str(tmp_path / "model"), *ONE_MEMBER])
+    case, tuned_on = answers[0]
+    given = analyse(picture_of(case, Modality.US), Model(tmp_path / "model"))
+    assert given.candidates[0].score == pytest.approx(tuned_on.candidates[0].score, rel=0.01)
 
 
 @pytest.mark.parametrize(

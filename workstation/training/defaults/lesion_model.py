@@ -204,11 +204,10 @@ def _each(
 
 
 def _heads_without(fold: str, looks: Sequence[Looks], trials: Sequence[Trial], plan: Plan) -> Heads:
-    return fit_heads(
-        [each for each in looks if each.sample.case.fold != fold],
-        [each for each in trials if each.sample.case.fold != fold],
-        plan.traits,
-    )
+    # A lone detector has trials in this fold only. Without them its scores would be on another
+    # scale than the final heads', and the threshold with them.
+    others = [each for each in trials if each.sample.case.fold != fold] or trials
+    return fit_heads([each for each in looks if each.sample.case.fold != fold], others, plan.traits)
 
 
 def _answers(card: Card, trials: Sequence[Trial], heads: Mapping[str, Heads]) -> Answers:
