@@ -25,13 +25,15 @@ from workstation.imaging.regions import trace
 from workstation.training.cache import remembered, stamp
 from workstation.training.datasets import Case, Lesion, load_set, read_mask
 from workstation.training.learning.examples import Examples
-from workstation.training.learning.lesson import TooFewError, false_marks_to_find, marks, teach
+from workstation.training.learning.lesson import TooFewError, teach
+from workstation.training.learning.marking import false_marks_to_find, marks
 from workstation.training.pictures import picture_of
 
 COLUMNS = {
     "taught": "Enough to learn",
     "offered": "Offered",
-    "random": "Offered after random decisions",
+    "random": "Offered after coin tosses",
+    "shuffled": "after shuffled decisions",
     "false before": "False marks an image at equal sensitivity, before",
     "false after": "after",
     "found before": "Sensitivity in use, before",
@@ -86,6 +88,8 @@ def trial(
     past = replace(past, patient=past.patient + seed * len(images))  # another held-out third
     shuffled, asked = past.accepted.copy(), past.decided & ~past.drawn
     shuffled[asked] = random.permutation(shuffled[asked])
+    # Where nearly every decision accepts, shuffling changes few of them. A coin changes half.
+    tossed = np.where(asked, random.random(len(past)) < 0.5, past.accepted)
 
     def attempt(decided: Examples) -> tuple[Card, bool]:
         try:
@@ -106,7 +110,8 @@ def trial(
     return {
         "taught": candidate is not card,
         "offered": offered,
-        "random": attempt(replace(past, accepted=shuffled, malignant=no_biopsies))[1],
+        "random": attempt(replace(past, accepted=tossed, malignant=no_biopsies))[1],
+        "shuffled": attempt(replace(past, accepted=shuffled, malignant=no_biopsies))[1],
         "false before": at_equal_sensitivity(card),
         "false after": at_equal_sensitivity(candidate),
         "found before": before.found / before.lesions,
@@ -144,7 +149,7 @@ def plot(results: dict[int, dict[str, np.ndarray]], title: str, out: Path) -> No
     figure.suptitle(f"{title}: mean and middle half of the orders, on patients not yet read")
     for axes, (heading, names) in zip(figure.subplots(1, 4), panels.items(), strict=True):
         share = "offered" in names
-        labels = ("random decisions", "published labels") if share else ("before", "after")
+        labels = ("coin tosses", "published labels") if share else ("before", "after")
         for name, label, colour in zip(names, labels, ("#777777", "#0072b2"), strict=True):
             values = np.array([figures[name] for figures in results.values()], float)
             axes.plot(list(results), values.mean(1), "o-", color=colour, label=label)

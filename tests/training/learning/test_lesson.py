@@ -9,7 +9,8 @@ from workstation.analysis.adapter import adapt
 from workstation.analysis.scores import sigmoid
 from workstation.analysis.stages import Opinion
 from workstation.training.learning.examples import MALIGNANCY
-from workstation.training.learning.lesson import TooFewError, marks, teach
+from workstation.training.learning.lesson import TooFewError, teach
+from workstation.training.learning.marking import marks, with_lower_threshold
 
 
 def without_biopsies(examples):
@@ -67,6 +68,34 @@ def test_raising_candidates_that_the_reader_passed_over_counts_as_false_marks():
     assert not lesson.offered and "more false marks" in lesson.verdict
 
 
+def timid(seed=0):
+    """A hospital at which the model ranks lesions well and scores them too low."""
+    examples = without_biopsies(clinic(seed=seed))
+    examples.embedding[:, -2] += 0.5 * examples.accepted - 0.9
+    return replace(examples, decided=examples.accepted | (examples.embedding[:, -2] >= 0))
+
+
+def test_a_threshold_that_is_too_high_here_is_lowered_once():
+    lesson, new = teach(timid(), CARD), timid(seed=1)
+    before, after = marks(new, CARD), marks(new, lesson.candidate)
+    assert lesson.offered and "lowers the threshold" in lesson.verdict
+    assert after.found - before.found > max(0.3 * after.lesions, 2 * (after.false - before.false))
+    assert with_lower_threshold(*[timid()[~timid().held_out]] * 2, lesson.candidate) is None
+
+
+def test_held_out_patients_can_refuse_a_lower_threshold():
+    examples = timid()
+    learn, judge = examples[~examples.held_out], examples[examples.held_out]
+    assert with_lower_threshold(learn, replace(judge, accepted=~judge.accepted), CARD) is None
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_coin_tosses_do_not_lower_the_threshold(seed):
+    examples = timid(seed)
+    tossed = examples.decided & (np.random.default_rng([seed, 1]).random(len(examples)) < 0.5)
+    assert not teach(replace(examples, accepted=tossed), CARD).offered
+
+
 def test_only_biopsies_teach_malignancy():
     assert MALIGNANCY not in teach(without_biopsies(clinic()), CARD).candidate.adapters
     lesson = teach(clinic(), CARD)
@@ -99,7 +128,7 @@ def test_the_replay_judges_on_unread_patients():
     readings = [[row] for row in zip(*columns, strict=True)]
     *_, last = replay(made.patient, readings, CARD, orders=2).values()
     assert last["false after"].mean() < 2 / 3 * last["false before"].mean()
-    assert not last["random"].any()
+    assert not last["random"].any() and not last["shuffled"].any()
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -3,32 +3,31 @@
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
-from scipy.stats import mannwhitneyu
 
 from workstation.analysis.adapter import Adapter
 from workstation.analysis.card import Card
-from workstation.analysis.scores import logit, sigmoid
 from workstation.domain.errors import WorkstationError
 from workstation.training.figures import auc
 from workstation.training.learning.examples import LESION, MALIGNANCY, Examples, base_logits
 from workstation.training.learning.fitting import fit_by_patient
+from workstation.training.learning.marking import (
+    Marks,
+    beats_chance,
+    false_marks_to_find,
+    marked,
+    marks,
+    matching_threshold,
+    with_lower_threshold,
+)
 from workstation.training.logistic import log_loss
 
 # Patients needed with each of the two answers.
 LEAST_TO_LEARN, LEAST_TO_COMPARE = 10, 5
-_CHANCE = 0.005
 _LEAST_GAIN = 0.1  # the share of false marks that must go at equal sensitivity
 
 
 class TooFewError(WorkstationError):
     """There are not enough decisions to learn from and to compare on."""
-
-
-@dataclass(frozen=True)
-class Marks:
-    found: int
-    lesions: int
-    false: int
 
 
 @dataclass(frozen=True)
@@ -58,15 +57,17 @@ class Lesson:
 def teach(examples: Examples, current: Card) -> Lesson:
     held_out = examples.held_out
     learn, judge = examples[~held_out], examples[held_out]
-    _require_enough(learn, judge)
-    taught, doubt = _teach_lesions(learn, current)
+    lowered = with_lower_threshold(learn, judge, current)
+    taught, objection = (lowered, "") if lowered else _rescored(learn, judge, current)
     before, after = marks(judge, current), marks(judge, taught)
-    objection = doubt or _objection(before, after)
-    if taught.adapters == current.adapters:  # else each repeat would try another threshold
-        objection, after = "the model in use has learned from these decisions already", before
     candidate = current if objection else taught
     revised, note = _teach_malignancy(learn[learn.biopsied], judge[judge.biopsied], candidate)
-    if not objection:
+    if lowered:
+        verdict = (
+            "The candidate finds more lesions: it lowers the threshold "
+            f"from {current.threshold:.2f} to {lowered.threshold:.2f}."
+        )
+    elif not objection:
         verdict = "The candidate does better."
     elif revised:
         verdict, after = "The candidate marks the same findings and rates them better.", before
@@ -75,6 +76,15 @@ def teach(examples: Examples, current: Card) -> Lesson:
     offered = bool(revised or not objection)
     sizes = int(learn.decided.sum()), len(set(judge.patient))
     return Lesson(revised or taught, offered, verdict, *sizes, before, after, note)
+
+
+def _rescored(learn: Examples, judge: Examples, current: Card) -> tuple[Card, str]:
+    """A candidate with corrected scores, and why it is not offered, if it is not."""
+    _require_enough(learn, judge)
+    taught, doubt = _teach_lesions(learn, current)
+    if taught.adapters == current.adapters:  # else each repeat would try another threshold
+        return current, "the model in use has learned from these decisions already"
+    return taught, doubt or _objection(marks(judge, current), marks(judge, taught))
 
 
 def _with_adapter(card: Card, name: str, adapter: Adapter) -> Card:
@@ -90,50 +100,16 @@ def _teach_lesions(learn: Examples, current: Card) -> tuple[Card, str]:
     adapter, unseen = fit_by_patient(LESION, learn.embedding, learn.accepted, learn.patient)
     proposed, now = learn[~learn.drawn], marks(learn, current)
     unseen, accepted = unseen[~learn.drawn], proposed.accepted
-    threshold = _threshold(unseen, accepted, now)
+    threshold = matching_threshold(unseen, accepted, now)
     taught = replace(_with_adapter(current, LESION, adapter), threshold=threshold)
-    asked = proposed.decided & _marked(proposed, current)
-    if not _beats_chance(unseen[asked], accepted[asked]):
+    asked = proposed.decided & marked(proposed, current)
+    if not beats_chance(unseen[asked], accepted[asked]):
         return taught, "the decisions show no pattern that chance would not explain"
     # A threshold that is merely higher often passes a small comparison, and then loses lesions.
     unadapted = false_marks_to_find(now.found, base_logits(LESION, proposed.embedding), accepted)
     if false_marks_to_find(now.found, unseen, accepted) >= (1 - _LEAST_GAIN) * unadapted:
         return taught, "the candidate tells lesions from false marks no better"
     return taught, ""
-
-
-def false_marks_to_find(lesions: int, logits: np.ndarray, accepted: np.ndarray) -> int:
-    """At the highest threshold that finds so many lesions."""
-    cut = np.sort(logits[accepted])[-lesions] if lesions else np.inf
-    return int(np.sum(logits[~accepted] >= cut))
-
-
-def _marked(examples: Examples, card: Card) -> np.ndarray:
-    """Never a drawn lesion: the detector did not put it forward to be scored."""
-    return (examples.logits(card) >= logit(card.threshold)) & ~examples.drawn
-
-
-def marks(examples: Examples, card: Card) -> Marks:
-    marked, lesion = _marked(examples, card), examples.accepted
-    return Marks(int(sum(marked & lesion)), int(sum(lesion)), int(sum(marked & ~lesion)))
-
-
-def _threshold(logits: np.ndarray, accepted: np.ndarray, current: Marks) -> float:
-    """Between the cut that finds as many lesions as now and the one that makes as many false marks.
-
-    The first alone would lose lesions on every second set of new patients.
-    """
-    lesions, others = (np.sort(logits[rows])[::-1] for rows in (accepted, ~accepted))
-    last_found, first_missed = lesions.take([current.found - 1, current.found], mode="clip")
-    as_many_found = (last_found + first_missed) / 2
-    as_many_false = others[min(current.false, len(others) - 1)]
-    return float(sigmoid(min(last_found, (as_many_found + as_many_false) / 2)))
-
-
-def _beats_chance(logits: np.ndarray, truth: np.ndarray) -> bool:
-    if truth.all() or not truth.any():
-        return False
-    return bool(mannwhitneyu(logits[truth], logits[~truth], alternative="greater").pvalue < _CHANCE)
 
 
 def _objection(before: Marks, after: Marks) -> str:
@@ -174,7 +150,7 @@ def _teach_malignancy(learn: Examples, judge: Examples, card: Card) -> tuple[Car
     old, new = auc(proof, before), auc(proof, after)
     as_sensitive = sum(after[proof] >= 0) >= sum(before[proof] >= 0)
     better = new > old and log_loss(after, proof) < log_loss(before, proof)
-    if not (better and as_sensitive and _beats_chance(unseen, truth)):
+    if not (better and as_sensitive and beats_chance(unseen, truth)):
         return None, f"Malignancy scores are unchanged: {len(learn)} biopsies did not improve them."
     note = f"Malignancy AUC rises from {old:.2f} to {new:.2f}, taught by {len(learn)} biopsies."
     return revised, note

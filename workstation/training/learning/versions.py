@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _LOCAL = "+local."
 _PREVIOUS = "adapted_from"
+_ADAPTED = "Adapted scores follow the share of accepted findings in this database."
 
 
 def learn(db: Database, catalogue: Catalogue, modality: Modality) -> "Lesson":
@@ -44,9 +45,9 @@ def switch(catalogue: Catalogue, lesson: "Lesson") -> str:
         card,
         version=f"{base}{_LOCAL}{number}",
         summary=f"{card.name} {base}, adapted to the decisions made here. {lesson}",
-        calibration="Adapted scores follow the share of accepted findings in this database.",
+        calibration=_ADAPTED if card.adapters else card.calibration,
         training={**card.training, _PREVIOUS: card.title},
-        figures={},  # they were measured without the adapters
+        figures={},  # they were measured on the model as it was trained
     )
     with tempfile.TemporaryDirectory() as scratch:
         copy_model(current, Path(scratch))
