@@ -69,7 +69,7 @@ def _in_pytorch(path, modality):
         network.eval()
         return run
 
-    def dense_twin(name):
+    def dense_twin(name, **_):
         if modality is Modality.HISTOLOGY:
             return twin(shipped(modality).graph(name), FieldNetwork(False))
         number, mg = int(name.removesuffix(".onnx").rpartition("-")[2]), modality is Modality.MG

@@ -22,7 +22,7 @@ _MULTIPLE = 32  # the backbone's coarsest stride
 
 class DenseDetector:
     def __init__(self, model: Model, settings: Mapping[str, Any]) -> None:
-        self._networks = [model.graph(name) for name in settings["graphs"]]
+        self._networks = [model.graph(name, abreast=True) for name in settings["graphs"]]
         self._settings = settings
 
     def detect(self, tissue: Tissue) -> Maps:

@@ -21,7 +21,7 @@ _loading = threading.Lock()
 
 @functools.cache
 def _graph() -> Graph:
-    return Graph(ENCODER.read_bytes())
+    return Graph(ENCODER.read_bytes(), abreast=True)
 
 
 def encode(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

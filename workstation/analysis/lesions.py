@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -11,7 +12,7 @@ from workstation.analysis.contrast import standardise
 from workstation.analysis.encoder import PATCH, encode, overview
 from workstation.analysis.familiarity import Familiarity
 from workstation.analysis.model import Model
-from workstation.analysis.runtime import side_by_side
+from workstation.analysis.runtime import at_once, side_by_side
 from workstation.analysis.scores import logit, sigmoid
 from workstation.analysis.stages import Assessment, Maps, Opinion, Spot, embedding_of
 from workstation.analysis.tissue import Tissue
@@ -68,12 +69,16 @@ class Heads:
     malignancy: np.ndarray
     density: np.ndarray  # on the overview and 1, giving an index into DENSITIES; or empty
 
+    @cached_property
+    def _wide_axes(self) -> np.ndarray:
+        return self.axes.astype(np.float32)  # stored in half precision, which is slow to widen
+
     def opinions(
         self, close: np.ndarray, views: np.ndarray, descriptors: Mapping[str, Mapping[str, Any]]
     ) -> list[Opinion]:
         opinions = []
         for look, view in zip(close, views, strict=True):
-            reduced = (look - self.centre) @ self.axes
+            reduced = (look - self.centre) @ self._wide_axes
             inputs = np.concatenate([reduced, view, [1]])
             score, malignancy = map(
                 float, sigmoid([inputs @ self.lesion, inputs @ self.malignancy])
@@ -101,11 +106,10 @@ class LesionClassifier:
 
     def classify(self, tissue: Tissue, maps: Maps, spots: Sequence[Spot]) -> Assessment:
         regions = [spot.region for spot in spots]
-        looks = (
+        close, whole = at_once(
             lambda: close_ups(tissue.grey, tissue.mask, regions, self._settings),
             lambda: overview(tissue),
         )
-        close, whole = side_by_side(lambda look: look(), looks)
         unfamiliar = self._familiarity.check(whole)
         views = detector_views(maps, spots)
         opinions = self._heads.opinions(close, views, self._settings["descriptors"])

@@ -34,8 +34,8 @@ class Model:
                 )
             return self._stages
 
-    def graph(self, name: str) -> Graph:
-        return Graph(self.read(name))
+    def graph(self, name: str, abreast: bool = False) -> Graph:
+        return Graph(self.read(name), abreast)
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         return dict(np.load(io.BytesIO(self.read(name)), allow_pickle=False))

@@ -8,11 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
+import psutil
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+_PHYSICAL_CORES = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+_MOST_ABREAST = 4
 _starting = threading.Lock()
 
 
@@ -21,11 +24,18 @@ def _threads() -> int:
     return int(os.environ.get("OMP_NUM_THREADS") or 0)
 
 
+def _cores() -> int:
+    return _threads() or _PHYSICAL_CORES
+
+
 def side_by_side(run: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """These graphs are small: a run to each core is quicker than each run across the cores."""
-    cores = _threads() or os.cpu_count() or 1
-    with ThreadPoolExecutor(min(cores, 4), "workstation-graph") as pool:
+    with ThreadPoolExecutor(min(_cores(), _MOST_ABREAST), "workstation-graph") as pool:
         return list(pool.map(run, items))
+
+
+def at_once(*jobs: Callable[[], Result]) -> list[Result]:
+    return side_by_side(lambda job: job(), jobs)
 
 
 @functools.cache
@@ -42,7 +52,8 @@ def _share_memory() -> None:
 class Graph:
     """Safe to call from any thread; it releases the GIL while it runs."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, abreast: bool = False) -> None:
+        """A graph that runs `abreast` of others, through `side_by_side`, takes only its share."""
         import onnxruntime
 
         with _starting:
@@ -51,7 +62,8 @@ class Graph:
         options.add_session_config_entry("session.use_env_allocators", "1")
         options.enable_mem_pattern = False  # it plans a block for each shape, and shapes vary
         options.log_severity_level = 4  # errors arrive as exceptions
-        options.intra_op_num_threads = _threads()  # 0 leaves it to the runtime
+        share = min(max(1, _cores() // _MOST_ABREAST), _MOST_ABREAST)
+        options.intra_op_num_threads = share if abreast else _threads()  # 0: the runtime's choice
         # Spinning threads would take the cores from decoding and from the window.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A graph may name files of weights; those would escape the card's hashes.

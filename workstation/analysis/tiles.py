@@ -76,7 +76,7 @@ class TileDetector:
 
     def __init__(self, model: Model, _settings: Mapping[str, Any]) -> None:
         self._head = TileHead(**model.arrays(FILE))
-        self._network = model.graph(NETWORK)
+        self._network = model.graph(NETWORK, abreast=True)
 
     def detect(self, tissue: Tissue) -> Maps:
         grid = patch_grid(tissue.pixels)
