@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import cv2
@@ -69,16 +68,12 @@ class Heads:
     malignancy: np.ndarray
     density: np.ndarray  # on the overview and 1, giving an index into DENSITIES; or empty
 
-    @cached_property
-    def _wide_axes(self) -> np.ndarray:
-        return self.axes.astype(np.float32)  # stored in half precision, which is slow to widen
-
     def opinions(
         self, close: np.ndarray, views: np.ndarray, descriptors: Mapping[str, Mapping[str, Any]]
     ) -> list[Opinion]:
         opinions = []
         for look, view in zip(close, views, strict=True):
-            reduced = (look - self.centre) @ self._wide_axes
+            reduced = (look - self.centre) @ self.axes
             inputs = np.concatenate([reduced, view, [1]])
             score, malignancy = map(
                 float, sigmoid([inputs @ self.lesion, inputs @ self.malignancy])

@@ -38,7 +38,12 @@ class Model:
         return Graph(self.read(name), abreast)
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
-        return dict(np.load(io.BytesIO(self.read(name)), allow_pickle=False))
+        """Half precision is only for storing: each product would widen it again."""
+        stored = np.load(io.BytesIO(self.read(name)), allow_pickle=False)
+        return {
+            key: array.astype(np.float32) if array.dtype == np.float16 else array
+            for key, array in stored.items()
+        }
 
     def read(self, name: str) -> bytes:
         """The bytes of a file that the card lists, if they are the ones that it was made with."""

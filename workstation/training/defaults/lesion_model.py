@@ -154,7 +154,7 @@ def _try_detector(
     plan: Plan, member: Member, samples: Sequence[Sample], path: Path, options: Options
 ) -> list[Trial]:
     content = path.read_bytes()
-    graph, settings = Graph(content), _detector_settings(plan, [member])
+    graph, settings = Graph(content, abreast=True), _detector_settings(plan, [member])
 
     def run(sample: Sample) -> tuple[Maps, np.ndarray]:
         tissue = sample.tissue
